@@ -1,0 +1,57 @@
+"""Waveforms as tensors: read, write, resample, level and add noise. Time is the last axis."""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+import torch
+from torch import Tensor
+
+from uatrlib.audiofile import blocks
+from uatrlib.storage import atomic_path
+
+
+def read(
+    path: Path | str, rate: int | None = None, start: float = 0, seconds: float | None = None
+) -> Tensor:
+    """A file, or `seconds` of it from `start`, as mono float32 `[samples]` without DC."""
+    return remove_dc(torch.from_numpy(np.concatenate(list(blocks(path, rate, start, seconds)))))
+
+
+def write(path: Path | str, x: Tensor, rate: int) -> None:
+    """Write `[samples]` within ±1, in the format that the name's extension gives."""
+    with atomic_path(Path(path)) as temporary:
+        soundfile.write(temporary, x.detach().cpu().numpy(), rate)
+
+
+def resample(x: Tensor, rate: int, new_rate: int) -> Tensor:
+    """`[samples]` or `[batch, samples]` at another rate."""
+    return torch.from_numpy(soxr.resample(x.cpu().numpy().T, rate, new_rate).T).to(x.device)
+
+
+def remove_dc(x: Tensor) -> Tensor:
+    """Subtract the mean. Recorders add a constant that can be louder than the ship."""
+    return x - x.mean(-1, keepdim=True)
+
+
+def rms(x: Tensor) -> Tensor:
+    """Root mean square, `[..., samples] -> [..., 1]`."""
+    return torch.linalg.vector_norm(x, dim=-1, keepdim=True) / x.shape[-1] ** 0.5
+
+
+def standardize(x: Tensor) -> Tensor:
+    """Zero mean and unit variance, so that a recorder's gain says nothing about the class."""
+    x = remove_dc(x)
+    return x / rms(x).clamp_min(1e-12)
+
+
+def add_noise(x: Tensor, snr_db: Tensor | float, noise: Tensor | None = None) -> Tensor:
+    """`x + g·noise`, with g such that 20·log10(rms(x) / rms(g·noise)) = `snr_db`. Chapter 6.
+
+    x, noise: `[..., samples]`; snr_db: a number or `[..., 1]`. The default noise is white.
+    """
+    if noise is None:
+        noise = torch.randn_like(x)
+    gain = rms(x) / rms(noise) * 10 ** (-snr_db / 20)
+    return torch.addcmul(x, gain, noise)

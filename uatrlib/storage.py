@@ -1,0 +1,104 @@
+"""Where files live, and how they are written so that an interruption loses nothing."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from filelock import FileLock
+
+from uatrlib.errors import InputError
+
+FORMAT = 1
+
+
+def cache_folder() -> Path:
+    """Decoded audio, features and downloads: `UATR_CACHE`. Safe to delete."""
+    return Path(os.environ.get("UATR_CACHE") or platformdirs.user_cache_dir("uatrlib")).expanduser()
+
+
+def store_folder() -> Path:
+    """Finished runs: `UATR_STORE`. Point it at Google Drive to outlive a Colab runtime."""
+    return Path(os.environ.get("UATR_STORE") or platformdirs.user_data_dir("uatrlib")).expanduser()
+
+
+def shrunk() -> bool:
+    """Whether `UATR_SHRINK` asks for sizes that only prove the code runs, as the tests do."""
+    return bool(os.environ.get("UATR_SHRINK"))
+
+
+def book_folder() -> Path:
+    """The book's sources: inside the installed package, or beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / "_book" if (package / "_book").is_dir() else package.parent
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def cached_file(name: str, write: Callable[[Path], object], size: int | None = None) -> Path:
+    """A file in the cache, written once however many processes ask, and again if cut off."""
+    path = cache_folder() / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{path}.lock"):
+        if not path.exists() or size not in (None, path.stat().st_size):
+            with atomic_path(path) as temporary:
+                write(temporary)
+    return path
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """Write a stored JSON file with its format version."""
+    text = json.dumps({"format": FORMAT, **content}, indent=1, ensure_ascii=False)
+    with atomic_path(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read what `write_json` wrote, less the version."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read ({error}). Is this a finished run?") from error
+    require_format(path, content.pop("format", None))
+    return content
+
+
+def require_format(path: Path, version: object) -> None:
+    """Refuse a file that another program, or a later release, wrote."""
+    if str(version) != str(FORMAT):
+        raise InputError(
+            f"{path}: has format {version}, and this release reads format {FORMAT}. "
+            "If uatrlib wrote it, upgrade uatrlib."
+        )
+
+
+def digest(*parts: object) -> str:
+    """A short key for anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    """A key for a file's bytes. The file is read again only when it has been touched."""
+    stat = path.stat()
+    stamp = digest(str(path.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+    def write(target: Path) -> None:
+        with path.open("rb") as source:
+            target.write_text(hashlib.file_digest(source, "sha256").hexdigest())
+
+    return cached_file(f"digests/{stamp}", write, size=64).read_text()
