@@ -1,0 +1,1 @@
+"""Ship noise from physics: machinery lines, cavitation, the sea, and a labelled fleet."""
