@@ -1,0 +1,1 @@
+"""Scales, stored runs, sweeps, and the papers' published figures."""
