@@ -42,8 +42,7 @@ def rms(x: Tensor) -> Tensor:
 
 def standardize(x: Tensor) -> Tensor:
     """Zero mean and unit variance, so that a recorder's gain says nothing about the class."""
-    x = remove_dc(x)
-    return x / rms(x).clamp_min(1e-12)
+    return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=1e-24)
 
 
 def add_noise(x: Tensor, snr_db: Tensor | float, noise: Tensor | None = None) -> Tensor:

@@ -1,0 +1,136 @@
+"""Spectrograms for a batch of waveforms, on whichever device holds them. Chapter 3.
+
+Every module maps `[batch, samples]` to power `[batch, bands, frames]`, and has the centre
+frequency of each band in `hertz`.
+"""
+
+import math
+
+import torch
+import torch.nn.functional as F
+from scipy.fft import next_fast_len
+from torch import Tensor, nn
+from torchaudio.functional import melscale_fbanks
+
+from uatrlib.errors import InputError
+
+
+def decibels(power: Tensor) -> Tensor:
+    """10·log10, with a floor so that silence stays finite."""
+    return 10 * power.clamp_min(1e-10).log10()
+
+
+def average_runs(x: Tensor, size: int, dim: int) -> Tensor:
+    """The mean of each `size` neighbours along `dim`. An incomplete last run is dropped."""
+    if size == 1:
+        return x
+    dim %= x.ndim
+    return x.narrow(dim, 0, x.shape[dim] // size * size).unflatten(dim, (-1, size)).mean(dim + 1)
+
+
+def squared_magnitude(z: Tensor) -> Tensor:
+    """|z|², without the square root that `abs` would take."""
+    return z.real.square().addcmul_(z.imag, z.imag)
+
+
+class Stft(nn.Module):
+    """|X|² of Hann-windowed frames, averaged over `frame_pool` frames and `bin_pool` bins."""
+
+    window: Tensor
+
+    def __init__(
+        self, rate: int, frame: int, hop: int, frame_pool: int = 1, bin_pool: int = 1, pad: int = 1
+    ):
+        super().__init__()
+        self.hop, self.frame_pool, self.bin_pool = hop, frame_pool, bin_pool
+        self.fft_size = pad * next_fast_len(frame, real=True)
+        self.register_buffer("window", torch.hann_window(frame), persistent=False)
+        self.hertz = average_runs(torch.fft.rfftfreq(self.fft_size, 1 / rate), bin_pool, 0)
+
+    def forward(self, x: Tensor) -> Tensor:
+        frames = x.unfold(-1, len(self.window), self.hop) * self.window  # [batch, frames, frame]
+        power = squared_magnitude(torch.fft.rfft(frames, self.fft_size))
+        return average_runs(average_runs(power, self.frame_pool, -2), self.bin_pool, -1).mT
+
+
+class Mel(nn.Module):
+    """The STFT's power, summed by triangular filters that widen with frequency."""
+
+    filters: Tensor
+
+    def __init__(self, rate: int, frame: int, hop: int, bands: int, frame_pool: int = 1):
+        super().__init__()
+        edges = _mel_edges(rate, bands)
+        # A filter narrower than an FFT bin could fall between two: pad the FFT until none can.
+        pad = math.ceil(rate / frame / float(edges[2] - edges[0]) * 1.01)
+        self.stft = Stft(rate, frame, hop, frame_pool, pad=pad)
+        bins, top = len(self.stft.hertz), rate / 2
+        even_rate = round(2 * float(self.stft.hertz[-1]))  # an odd FFT stops short of rate / 2
+        filters = melscale_fbanks(bins, 0, top, bands, even_rate, "slaney", "slaney")
+        self.register_buffer("filters", filters.T.contiguous(), persistent=False)
+        self.hertz = edges[1:-1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.filters @ self.stft(x)
+
+
+def _mel_edges(rate: int, bands: int) -> Tensor:
+    """Slaney's scale: 15 mels up to 1 kHz in equal steps, then 27 for each factor of 6.4."""
+    khz = rate / 2000
+    mels = torch.linspace(0, 15 * khz if khz < 1 else 15 + 27 * math.log(khz, 6.4), bands + 2)
+    return 1000 * torch.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
+
+
+class Cqt(nn.Module):
+    """Constant Q: every band's Hann window holds the same number of its own cycles.
+
+    One FFT of the whole signal serves all bands. A band's filter is non-zero on a short stretch
+    of it, and folding that stretch before the inverse FFT samples the output once a hop.
+    """
+
+    SIDE_LOBES = 4  # the filter's half-width, in bins of its own window
+
+    def __init__(
+        self, rate: int, hop: int, lowest_hz: float, bins_per_octave: int, frame_pool: int = 1
+    ):
+        super().__init__()
+        self.rate, self.hop, self.frame_pool = rate, hop, frame_pool
+        self.bins_per_octave = bins_per_octave
+        ratio = 2 ** (2 / bins_per_octave)
+        cycles = (ratio + 1) / (ratio - 1)  # Q
+        highest_hz = rate / 2 / (1 + 2 / cycles)
+        if lowest_hz >= highest_hz:
+            raise InputError(f"The setting lowest_hz must be under {highest_hz:.0f}. Lower it.")
+        bands = 1 + int(bins_per_octave * math.log2(highest_hz / lowest_hz))
+        self.hertz = lowest_hz * 2 ** (torch.arange(bands, dtype=torch.float64) / bins_per_octave)
+        self.lengths = cycles * rate / self.hertz  # of each window, in samples
+        self._octaves: dict[tuple[int, torch.device], list[tuple[Tensor, Tensor]]] = {}
+
+    def forward(self, x: Tensor) -> Tensor:
+        frames = 1 + x.shape[-1] // self.hop
+        # Silence after the end keeps the longest window from wrapping round to the start.
+        padded = next_fast_len(frames + math.ceil(self.lengths[0] / 2 / self.hop), real=True)
+        if (padded, x.device) not in self._octaves:
+            self._octaves[padded, x.device] = self._design(padded, x.device)
+        spectrum = torch.fft.rfft(x, padded * self.hop)
+        spectrum = F.pad(spectrum, (0, self._octaves[padded, x.device][-1][1].shape[-1]))
+        power = []
+        for first, response in self._octaves[padded, x.device]:
+            stretches = spectrum.unfold(-1, response.shape[-1], 1)[..., first, :] * response
+            folded = stretches.unflatten(-1, (-1, padded)).sum(-2)
+            power.append(squared_magnitude(torch.fft.ifft(folded)[..., :frames]))
+        return average_runs(torch.cat(power, -2), self.frame_pool, -1)
+
+    def _design(self, frames: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+        """For each octave, where its filters start in the spectrum and their responses there."""
+        size, octaves = frames * self.hop, []
+        for band in torch.arange(len(self.hertz)).split(self.bins_per_octave):
+            centre, length = self.hertz[band, None] * size / self.rate, self.lengths[band, None]
+            reach = self.SIDE_LOBES * size / length
+            first = (centre - reach).floor().clamp_min(0)
+            width = frames * math.ceil(2 * reach.max() / frames)
+            offset = (first + torch.arange(width) - centre) * length / size
+            hann = offset.sinc() + ((offset - 1).sinc() + (offset + 1).sinc()) / 2
+            response = hann * length.sqrt() / self.hop
+            octaves.append((first[:, 0].long().to(device), response.to(device, torch.complex64)))
+        return octaves
