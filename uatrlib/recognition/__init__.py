@@ -1,0 +1,1 @@
+"""Paper 1 (Xie, Chen and Xu): adaptive data pruning and smoothness-inducing regularization."""

@@ -1,0 +1,60 @@
+"""Scores by segment, with what is needed to judge them. Chapter 4."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from uatrlib.recognition.inputs import Inputs
+from uatrlib.recognition.network import Recogniser
+from uatrlib.runtime import Precision
+
+CELLS_A_BATCH = 2**22
+
+
+@torch.no_grad()
+def classify(model: Recogniser, spectrograms: Tensor) -> Tensor:
+    """Logits `[n, classes]`, on the CPU."""
+    with Precision(spectrograms.device).autocast():
+        return model.eval()(spectrograms)[0].float().cpu()
+
+
+def logits_of(model: Recogniser, inputs: Inputs, indices: np.ndarray) -> Tensor:
+    """Logits for clean segments."""
+    size = max(1, CELLS_A_BATCH // int(np.prod(inputs.shape)))
+    batches = [indices[start : start + size] for start in range(0, len(indices), size)]
+    return torch.cat([classify(model, inputs.clean(batch)[0]) for batch in batches])
+
+
+def confusion_matrix(labels: pd.Series, predicted: pd.Series, classes: list[str]) -> np.ndarray:
+    """Counts, `[true class, predicted class]`."""
+    counts = pd.crosstab(labels, predicted)
+    return counts.reindex(index=classes, columns=classes, fill_value=0).to_numpy()
+
+
+def macro_recall(confusion: np.ndarray) -> float:
+    """The mean over the classes present of the share of each that was recognised."""
+    present = confusion.sum(1) > 0
+    return float((confusion.diagonal()[present] / confusion.sum(1)[present]).mean())
+
+
+def accuracy_interval(correct: pd.Series, files: pd.Series, draws: int = 2000) -> list[float]:
+    """A 95% bootstrap interval. It draws whole recordings, whose segments stand or fall together."""
+    hits, sizes = correct.groupby(files).agg(["sum", "size"]).to_numpy().T
+    drawn = np.random.default_rng(0).integers(len(hits), size=(draws, len(hits)))
+    return np.quantile(hits[drawn].sum(1) / sizes[drawn].sum(1), [0.025, 0.975]).tolist()
+
+
+def evaluate(predictions: pd.DataFrame, classes: list[str]) -> dict[str, Any]:
+    """Score a table with the columns file, label and predicted, a row a segment."""
+    confusion = confusion_matrix(predictions.label, predictions.predicted, classes)
+    correct = predictions.label == predictions.predicted
+    return {
+        "accuracy": float(correct.mean()),
+        "accuracy_interval": accuracy_interval(correct, predictions.file),
+        "macro_recall": macro_recall(confusion),
+        "majority_accuracy": float(confusion.sum(1).max() / confusion.sum()),
+        "confusion": confusion.tolist(),
+    }
