@@ -1,0 +1,18 @@
+"""Plots, players, sliders and source listings. Each function returns a `View` for a cell to show."""
+
+from uatrlib.display.interaction import explore
+from uatrlib.display.sound import player
+from uatrlib.display.text import colophon, note, show_source, table
+from uatrlib.display.view import View, figure, picture
+
+__all__ = [
+    "View",
+    "colophon",
+    "explore",
+    "figure",
+    "note",
+    "picture",
+    "player",
+    "show_source",
+    "table",
+]
