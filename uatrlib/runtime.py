@@ -6,7 +6,8 @@ import platform
 import random
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
@@ -65,6 +66,17 @@ def home_for(size: int, device: torch.device) -> torch.device:
     """Where to keep `size` bytes: on the GPU if they take under a quarter of what is free."""
     fits = device.type == "cuda" and size < torch.cuda.mem_get_info(device)[0] / 4
     return device if fits else torch.device("cpu")
+
+
+@contextmanager
+def memory_advice(setting: str) -> Iterator[None]:
+    """Turn running out of memory into a message that names the setting to lower."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error, torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise InputError(f"Out of memory. Lower {setting}, or use a smaller scale.") from error
+        raise
 
 
 def progress(items: Iterable[Item], description: str) -> "tqdm[Item]":
