@@ -1,0 +1,76 @@
+"""The timbre commands of `uatr`: argument parsing only."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from uatrlib.errors import InputError, require_known
+
+STYLES_HELP = "The styles: simulated, deepship-sample, a folder or a CSV manifest."
+Scale = Annotated[str, typer.Option(help="quick, colab or paper.")]
+Changes = Annotated[list[str] | None, typer.Option("--set", metavar="FIELD=VALUE")]
+
+
+def transfer(
+    content: Annotated[Path, typer.Argument(help="The sound whose lines are kept.")],
+    style: Annotated[Path, typer.Argument(help="The recording whose timbre is taken.")],
+    out: Annotated[Path, typer.Argument(help="The file to write, at 16 kHz.")],
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="From timbre-train; else the shipped one.")
+    ] = None,
+    balance: Annotated[
+        float | None, typer.Option(help="The lines' share of the power, 0 to 1.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="For the noise.")] = 0,
+) -> None:
+    """Give CONTENT the timbre of STYLE. Files may have any length and rate."""
+    from uatrlib.timbre.model import load_model
+    from uatrlib.timbre.transfer import transfer_file
+
+    seconds = transfer_file(load_model(model), content, style, out, balance, seed)
+    print(f"Wrote {seconds:.1f} s to {out}")
+
+
+def timbre_train(
+    out: Annotated[Path, typer.Option(help="The folder for the model and result.json.")],
+    data: Annotated[str, typer.Option(help=STYLES_HELP)] = "simulated",
+    scale: Scale = "quick",
+    changes: Changes = None,
+) -> None:
+    """Train a timbre model; --set excitation=false gives the paper's. Resumes if interrupted."""
+    from uatrlib.experiments.timbre_paper import make_model
+
+    result = make_model(data, scale, out, **_overrides(changes))
+    scores = result["validation"]
+    print(
+        f"Validation ships ({result['data']}): MFR {scores['mfr']:.3f}, correlation "
+        f"{scores['time_correlation']:.3f}, shape error {scores['shape_error_db']:.1f} dB. "
+        f"The model is in {out}"
+    )
+
+
+def timbre_record(
+    data: Annotated[str, typer.Argument(help=STYLES_HELP)],
+    other: Annotated[str, typer.Argument(help="A second data set, used only for testing.")],
+    scale: Scale = "quick",
+    seeds: Annotated[int, typer.Option(min=1)] = 3,
+    changes: Changes = None,
+    out: Path = Path("book/results"),
+) -> None:
+    """Run every table and figure of the timbre paper and write them for the book."""
+    from uatrlib.experiments.timbre_paper import record_paper
+
+    record_paper(data, other, scale, seeds, out, **_overrides(changes))
+
+
+def _overrides(changes: list[str] | None) -> dict[str, str]:
+    from uatrlib.timbre.settings import TimbreSettings
+
+    overrides: dict[str, str] = {}
+    for name, equals, value in (change.partition("=") for change in changes or []):
+        if not equals or name in overrides:
+            raise InputError(f"Cannot use '--set {name}'. Give each setting once, as FIELD=VALUE.")
+        require_known("setting", name, TimbreSettings.__annotations__)
+        overrides[name] = value
+    return overrides
