@@ -10,7 +10,6 @@ import torch
 import torch.nn.functional as F
 from scipy.fft import next_fast_len
 from torch import Tensor, nn
-from torchaudio.functional import melscale_fbanks
 
 from uatrlib.errors import InputError
 
@@ -53,6 +52,12 @@ class Stft(nn.Module):
         return average_runs(average_runs(power, self.frame_pool, -2), self.bin_pool, -1).mT
 
 
+def mel_edges(highest_hz: float, bands: int) -> Tensor:
+    """`bands + 2` frequencies from 0 Hz, evenly spaced in mel = 2595·log10(1 + f / 700)."""
+    mels = torch.linspace(0, 2595 * math.log10(1 + highest_hz / 700), bands + 2)
+    return 700 * (10 ** (mels / 2595) - 1)
+
+
 class Mel(nn.Module):
     """The STFT's power, summed by triangular filters that widen with frequency."""
 
@@ -60,25 +65,19 @@ class Mel(nn.Module):
 
     def __init__(self, rate: int, frame: int, hop: int, bands: int, frame_pool: int = 1):
         super().__init__()
-        edges = _mel_edges(rate, bands)
+        edges = mel_edges(rate / 2, bands)
         # A filter narrower than an FFT bin could fall between two: pad the FFT until none can.
-        pad = math.ceil(rate / frame / float(edges[2] - edges[0]) * 1.01)
+        pad = math.ceil(rate / frame / float(edges[2]) * 1.01)
         self.stft = Stft(rate, frame, hop, frame_pool, pad=pad)
-        bins, top = len(self.stft.hertz), rate / 2
-        even_rate = round(2 * float(self.stft.hertz[-1]))  # an odd FFT stops short of rate / 2
-        filters = melscale_fbanks(bins, 0, top, bands, even_rate, "slaney", "slaney")
-        self.register_buffer("filters", filters.T.contiguous(), persistent=False)
+        low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
+        rising = (self.stft.hertz - low) / (centre - low)
+        falling = (high - self.stft.hertz) / (high - centre)
+        triangles = rising.minimum(falling).clamp_min(0) * 2 / (high - low)  # each of area 1
+        self.register_buffer("filters", triangles, persistent=False)
         self.hertz = edges[1:-1]
 
     def forward(self, x: Tensor) -> Tensor:
         return self.filters @ self.stft(x)
-
-
-def _mel_edges(rate: int, bands: int) -> Tensor:
-    """Slaney's scale: 15 mels up to 1 kHz in equal steps, then 27 for each factor of 6.4."""
-    khz = rate / 2000
-    mels = torch.linspace(0, 15 * khz if khz < 1 else 15 + 27 * math.log(khz, 6.4), bands + 2)
-    return 1000 * torch.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
 
 
 class Cqt(nn.Module):

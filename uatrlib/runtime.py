@@ -130,7 +130,7 @@ def clock(device: torch.device) -> float:
 
 def environment() -> dict[str, Any]:
     """The versions and hardware to keep beside a result."""
-    libraries = {name: version(name) for name in ("torch", "torchaudio", "numpy", "soundfile")}
+    libraries = {name: version(name) for name in ("torch", "numpy", "soundfile")}
     cpu = f"{platform.machine()} CPU, {torch.get_num_threads()} thread(s)"
     return {
         "versions": {"uatrlib": __version__, "python": platform.python_version(), **libraries},

@@ -87,6 +87,16 @@ def require_format(path: Path, version: object) -> None:
         )
 
 
+def csv_text(table: Any) -> str:
+    """A DataFrame as CSV in which no name can run as a spreadsheet formula."""
+
+    def as_text(cell: object) -> object:
+        risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{cell}" if risky else cell
+
+    return table.map(as_text).to_csv(index=False, lineterminator="\n")
+
+
 def digest(*parts: object) -> str:
     """A short key for anything that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]

@@ -56,7 +56,7 @@ class Recordings:
         return digest(self.layout, self.table[["file", "label", "ship"]].values.tolist(), contents)
 
     def summary(self) -> dict[str, Any]:
-        """What `uatr inspect` prints."""
+        """What `uatr inspect --json` prints."""
         return {
             "layout": self.layout,
             "recordings": len(self.table),
@@ -67,6 +67,18 @@ class Recordings:
             "problems": self.problems,
             "notes": self.notes,
         }
+
+    def report(self) -> str:
+        """The summary in words."""
+        found = self.summary()
+        lines = [
+            f"{self.layout}: {found['recordings']} recordings, {found['ships']} named ships, "
+            f"{found['seconds'] / 60:.1f} minutes, at {', '.join(map(str, found['rates']))} Hz",
+            *(f"{count:6}  {name}" for name, count in found["classes"].items()),
+            *(f"Note: {note}" for note in self.notes),
+            *(f"Problem: {problem}" for problem in self.problems),
+        ]
+        return "\n".join(lines)
 
 
 def scan_recordings(data: str | Path = "simulated", shipsear_classes: int = 9) -> Recordings:
@@ -98,6 +110,11 @@ def load_recordings(data: str | Path = "simulated", shipsear_classes: int = 9) -
     if recordings.problems:
         raise InputError("\n".join(recordings.problems))
     return recordings
+
+
+def data_digest(data: str | Path) -> str:
+    """A key for all that a data set holds, whichever classes a task then uses."""
+    return load_recordings(data, shipsear_classes=5).digest()
 
 
 def _read_layout(data: str | Path, shipsear_classes: int) -> Layout:

@@ -1,4 +1,4 @@
-"""Plots, players, sliders and source listings. Each function returns a `View` for a cell to show."""
+"""Plots, players, sliders and source listings. Each returns a `View` for a cell to show."""
 
 from uatrlib.display.interaction import explore
 from uatrlib.display.sound import player

@@ -26,26 +26,26 @@ from uatrlib.storage import read_json
 
 SCALES = {
     "quick": Settings(
-        rate=4000,
-        frame_seconds=0.256,
+        rate=1000,
+        frame_seconds=0.512,
         hop_seconds=0.256,
-        frame_pool=7,
+        frame_pool=14,
         bands=128,
-        bin_pool=4,
-        bins_per_octave=18,
-        lowest_hz=15,
+        bin_pool=2,
+        bins_per_octave=21,
+        lowest_hz=7.0,
         width=8,
         heads=4,
-        learning_rate=2e-3,
-        pruning_rate=2e-3,
         epochs=30,
-        gan_steps=200,
+        learning_rate=2e-3,
+        pruning_rate=1e-2,
+        gan_steps=600,
     ),
-    "colab": Settings(rate=16_000, frame_pool=8, bin_pool=2, width=32, epochs=50, gan_steps=1500),
+    "colab": Settings(rate=16_000, frame_pool=8, bin_pool=2, width=32, epochs=40, gan_steps=3000),
     "paper": Settings(),
 }
-SHRINK = {"rate": 1000, "bands": 32, "bins_per_octave": 6, "width": 4, "gan_steps": 3}
-SHRINK |= {"frame_pool": 14, "epochs": 3, "warmup_epochs": 1, "tau": 1}
+SHRINK = {"bands": 32, "bin_pool": 8, "bins_per_octave": 5, "width": 4, "gan_steps": 3}
+SHRINK |= {"epochs": 3, "warmup_epochs": 1, "tau": 1}
 CODE = ["audio.py", "audiofile.py", "features.py", "runtime.py", "recognition"]
 CODE += ["datasets/segments.py", "datasets/splits.py", "experiments/recognition.py"]
 
@@ -74,6 +74,24 @@ class Run:
     @property
     def predictions(self) -> pd.DataFrame:
         return pd.DataFrame(self.result["predictions"])
+
+    def report(self) -> str:
+        """The result in words."""
+        r, s = self.result, self.result["settings"]
+        low, high = r["accuracy_interval"]
+        lines = [
+            f"Data: {r['data']}; split: {s['split']}, fold {s['fold']}; seed {s['seed']}.",
+            f"Accuracy {r['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on "
+            f"{r['segments']['test']} test segments; macro recall {r['macro_recall']:.1%}; "
+            f"always answering the largest class scores {r['majority_accuracy']:.1%}.",
+            f"Kept {r['kept']} of {r['segments']['train']} training segments "
+            f"over {len(r['history'])} epochs.",
+        ]
+        lacking = r["missing_classes"].items()
+        lines += [f"The {part} set has no {', '.join(names)}." for part, names in lacking if names]
+        if s["split"] == "segment":
+            lines.append("This split leaks: test segments overlap training ones.")
+        return "\n".join(lines)
 
     def row(self) -> dict[str, Any]:
         """The run as one row of a tidy table."""

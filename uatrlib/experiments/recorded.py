@@ -1,5 +1,6 @@
 """Recorded results: small tables in `book/results`, each with a note of what made it."""
 
+import os
 import subprocess
 from datetime import date
 from pathlib import Path
@@ -38,8 +39,8 @@ def write_recorded(
 
 def read_recorded(name: str) -> tuple[pd.DataFrame, dict[str, Any]]:
     """A recorded table and its note: from the reader's copy of the book, or else from ours."""
-    folders = [Path.cwd() / RESULTS, Path.cwd().parent / RESULTS, book_folder() / RESULTS]
-    for folder in folders:
+    own = Path(os.environ.get("UATR_RESULTS", Path("..") / RESULTS))  # as seen from notebooks/
+    for folder in (own, book_folder() / RESULTS):
         if (folder / f"{name}.csv").exists():
             return pd.read_csv(folder / f"{name}.csv"), read_json(folder / f"{name}.json")
     raise FileNotFoundError(f"No results named {name} have been recorded.")

@@ -1,10 +1,9 @@
 """The paper's GAN baseline (section 3.2): a class-conditional spectrogram generator. Chapter 7.
 
-The paper gives no design. This is a small convolutional pair with the hinge loss, spectral
-normalisation and a projection discriminator, the usual recipe for little data.
+The paper gives no design. Ours treats a spectrogram as one spectrum that wanders a little, since
+a ship's lines stay put. It has the hinge loss, spectral normalisation and a projection
+discriminator, the usual recipe for little data.
 """
-
-import math
 
 import numpy as np
 import torch
@@ -16,89 +15,82 @@ from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.settings import Settings
 from uatrlib.runtime import progress, seed_everything
 
-LATENT = 32
-STAGES = 3
-
-
-def _coarse(size: int) -> int:
-    return math.ceil(size / 2**STAGES)
+LATENT = 16
+LEARNING_RATE = 2e-3
 
 
 class Generator(nn.Module):
-    """Labels `[n]` to new spectrograms `[n, bands, frames]`.
+    """Labels `[n]` to new spectrograms `[n, bands, frames]`."""
 
-    Time is only a convolution axis, since a ship sounds much the same throughout a segment.
-    """
-
-    mean: Tensor
-    spread: Tensor
-
-    def __init__(self, shape: tuple[int, ...], classes: int, width: int):
+    def __init__(self, sample: Tensor, classes: int, hidden: int):
         super().__init__()
-        self.bands, self.frames = shape
+        _, bands, self.frames = sample.shape
+        self.mean = sample.mean((0, 2))[:, None]
+        self.spread = (sample - self.mean).std()
         self.label = nn.Embedding(classes, LATENT)
-        self.seed_column = nn.Linear(2 * LATENT, 2 * width * _coarse(self.bands))
-        self.stages = nn.ModuleList(
-            nn.Conv2d(before, after, 3, padding=1, padding_mode="replicate")
-            for before, after in ((2 * width, width), (width, width // 2 + 1), (width // 2 + 1, 1))
+        self.ship = nn.Sequential(
+            nn.Linear(2 * LATENT, hidden), nn.LeakyReLU(0.2), nn.Linear(hidden, hidden)
         )
-        self.grain = nn.Parameter(torch.full((STAGES,), 0.1))
-        self.register_buffer("mean", torch.zeros(self.bands, 1))
-        self.register_buffer("spread", torch.ones(()))
+        self.drift = nn.Linear(3 * LATENT, hidden)
+        self.bands = nn.Linear(hidden, bands)
+        self.grain = nn.Parameter(torch.full((bands,), 0.2))
 
     def forward(self, labels: Tensor) -> Tensor:
-        code = torch.cat([self.label(labels), torch.randn_like(self.label(labels))], 1)
-        x = self.seed_column(code).view(len(labels), -1, _coarse(self.bands), 1)
-        x = x.expand(-1, -1, -1, _coarse(self.frames))
-        for stage, grain in zip(self.stages, self.grain, strict=True):
-            x = stage(F.interpolate(F.leaky_relu(x, 0.2), scale_factor=2))
-            x = x + grain * torch.randn_like(x[:, :1])
-        return self.mean + self.spread * x[:, 0, : self.bands, : self.frames]
+        label = self.label(labels)
+        ship = self.ship(torch.cat([label, torch.randn_like(label)], 1))  # [n, hidden]
+        noise = torch.randn(len(labels), self.frames + 2, LATENT, device=labels.device)
+        drift = 0.2 * self.drift(_with_neighbours(noise))  # [n, frames, hidden]
+        x = self.bands(F.leaky_relu(ship[:, None] + drift, 0.2))
+        return self.mean + self.spread * (x + self.grain * torch.randn_like(x)).mT
 
 
 class Discriminator(nn.Module):
-    """How real a spectrogram looks as one of its class: `[n]`."""
+    """How real a normalised spectrogram `[n, bands, frames]` looks as one of its class: `[n]`."""
 
-    def __init__(self, bands: int, classes: int, width: int):
+    def __init__(self, bands: int, classes: int, hidden: int):
         super().__init__()
-        layers: list[nn.Module] = []
-        for before, after in ((1, width // 2 + 1), (width // 2 + 1, width), (width, 2 * width)):
-            layers += [spectral_norm(nn.Conv2d(before, after, 3, 2, 1)), nn.LeakyReLU(0.2)]
-        self.body = nn.Sequential(*layers)
-        self.real = spectral_norm(nn.Linear(2 * width * _coarse(bands), 1))
-        self.label = spectral_norm(nn.Embedding(classes, self.real.in_features))
+        self.frame = spectral_norm(nn.Linear(bands, hidden))
+        self.segment = spectral_norm(nn.Linear(2 * hidden + bands, hidden))
+        self.real = spectral_norm(nn.Linear(hidden, 1))
+        self.label = spectral_norm(nn.Embedding(classes, hidden))
 
     def forward(self, x: Tensor, labels: Tensor) -> Tensor:
-        summary = self.body(x[:, None]).mean(-1).flatten(1)
+        frames = F.leaky_relu(self.frame(x.mT), 0.2)  # [n, frames, hidden]
+        mean, wander = frames.mean(1), (frames - frames.mean(1, True)).abs().mean(1)
+        flicker = (x - x.roll(1, -1)).abs().mean(-1)
+        summary = F.leaky_relu(self.segment(torch.cat([mean, wander, flicker], 1)), 0.2)
         return self.real(summary)[:, 0] + (summary * self.label(labels)).sum(1)
+
+
+def _with_neighbours(x: Tensor) -> Tensor:
+    """`[n, frames + 2, size] -> [n, frames, 3·size]`: what a convolution of width 3 sees."""
+    return x.unfold(1, 3, 1).flatten(2)
 
 
 def train_gan(inputs: Inputs, train: np.ndarray, settings: Settings) -> Generator:
     """Fit a generator to the training segments, and to no others."""
     seed_everything(settings.seed)
-    classes, width = len(inputs.classes), settings.width
-    generator = Generator(inputs.shape, classes, width).to(inputs.device)
-    judge = Discriminator(inputs.shape[0], classes, width).to(inputs.device)
+    classes, hidden = len(inputs.classes), 16 * settings.width
     sample, _ = inputs.clean(np.random.choice(train, 128))
-    generator.mean = sample.mean((0, 2))[:, None]
-    generator.spread = (sample - generator.mean).std()
+    generator = Generator(sample, classes, hidden).to(inputs.device)
+    judge = Discriminator(inputs.shape[0], classes, hidden).to(inputs.device)
     optimizers = [
-        torch.optim.Adam(net.parameters(), 2e-3, betas=(0.5, 0.99), fused=True)
+        torch.optim.Adam(net.parameters(), betas=(0.0, 0.99), fused=True)
         for net in (generator, judge)
     ]
 
     def realness(x: Tensor, labels: Tensor) -> Tensor:
-        return judge((x - generator.mean) / generator.spread, labels)
+        return judge((x - generator.mean) / generator.spread / 4, labels)
 
     for step in progress(range(settings.gan_steps), "GAN"):
-        real, y = inputs.clean(np.random.choice(train, settings.batch_size))
-        fake = generator(y)
-        on_real, on_fake = realness(torch.cat([real, fake]), y.repeat(2)).chunk(2)
-        losses = -on_fake.mean(), (1 - on_real).relu().mean() + (1 + on_fake).relu().mean()
-        for net, optimizer, loss in zip((generator, judge), optimizers, losses, strict=True):
-            optimizer.zero_grad()
-            loss.backward(inputs=list(net.parameters()), retain_graph=net is generator)
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = 2e-3 * (1 - step / settings.gan_steps)
+            optimizer.zero_grad()
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / settings.gan_steps)
+        real, y = inputs.clean(np.random.choice(train, settings.batch_size))
+        on_real, on_fake = realness(torch.cat([real, generator(y)]), y.repeat(2)).chunk(2)
+        (-on_fake.mean()).backward(inputs=list(generator.parameters()), retain_graph=True)
+        hinge = (1 - on_real).relu().mean() + (1 + on_fake).relu().mean()
+        hinge.backward(inputs=list(judge.parameters()))
+        for optimizer in optimizers:
             optimizer.step()
     return generator.requires_grad_(False)

@@ -41,7 +41,7 @@ def macro_recall(confusion: np.ndarray) -> float:
 
 
 def accuracy_interval(correct: pd.Series, files: pd.Series, draws: int = 2000) -> list[float]:
-    """A 95% bootstrap interval. It draws whole recordings, whose segments stand or fall together."""
+    """A 95% bootstrap interval over whole recordings, whose segments stand or fall together."""
     hits, sizes = correct.groupby(files).agg(["sum", "size"]).to_numpy().T
     drawn = np.random.default_rng(0).integers(len(hits), size=(draws, len(hits)))
     return np.quantile(hits[drawn].sum(1) / sizes[drawn].sum(1), [0.025, 0.975]).tolist()

@@ -17,7 +17,7 @@ CPU_CACHE_SAMPLES = 2**18
 
 
 class Spectrogram(nn.Module):
-    """`[batch, samples]` of unit variance to log power `[batch, bands, frames]`, in 20 dB units."""
+    """`[batch, samples]` to `[batch, bands, frames]`: decibels about their mean, divided by 20."""
 
     def __init__(self, settings: Settings):
         super().__init__()
@@ -34,7 +34,8 @@ class Spectrogram(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         # A CPU is much faster on a few rows at a time, which stay in its cache.
         rows = len(x) if x.is_cuda else max(1, CPU_CACHE_SAMPLES // x.shape[-1])
-        return decibels(torch.cat([self.power(part) for part in x.split(rows)])) / 20
+        level = decibels(torch.cat([self.power(part) for part in x.split(rows)]))
+        return (level - level.mean((1, 2), keepdim=True)) / 20
 
 
 class Inputs:

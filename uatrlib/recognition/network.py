@@ -54,7 +54,7 @@ class AttentionPool(nn.Module):
 
 
 class Recogniser(nn.Module):
-    """Spectrograms `[n, bands, frames]` to logits z `[n, classes]` and embeddings `[n, 8·width]`."""
+    """`[n, bands, frames]` to logits z `[n, classes]` and embeddings `[n, 8·width]`."""
 
     def __init__(self, bands: int, classes: int, width: int = 64, heads: int = 8):
         super().__init__()

@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from torch import Tensor
 from uatrlib.audio import standardize
 from uatrlib.audiofile import blocks, probe
 from uatrlib.datasets.segments import loop_to, segment_starts
+from uatrlib.errors import InputError
 from uatrlib.recognition.evaluation import classify
 from uatrlib.recognition.inputs import Spectrogram
 from uatrlib.recognition.network import Recogniser
@@ -65,6 +66,16 @@ class Predictor:
         """The label with the highest mean probability over the segments, and that mean."""
         mean = self.over_time(path).mean()
         return str(mean.idxmax()), float(mean.max())
+
+    def predict_files(self, paths: Iterable[Path | str]) -> tuple[pd.DataFrame, list[str]]:
+        """A row of file, label and confidence for each good file, and a line for each bad one."""
+        rows, problems = [], []
+        for path in paths:
+            try:
+                rows.append((str(path), *self.predict(path)))
+            except InputError as problem:
+                problems.append(str(problem))
+        return pd.DataFrame(rows, columns=["file", "label", "confidence"]).round(4), problems
 
 
 def _stream_segments(path: Path | str, starts: np.ndarray, s: Settings) -> Iterator[Tensor]:

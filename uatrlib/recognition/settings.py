@@ -49,7 +49,7 @@ class Settings:
     # Pruning
     epsilon: float = 0.0
     tau: int = 10
-    pruning_rate: float = 5e-4
+    pruning_rate: float = 2.5e-3
     random_removals: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:

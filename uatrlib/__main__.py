@@ -1,0 +1,3 @@
+from uatrlib.cli import main
+
+main()

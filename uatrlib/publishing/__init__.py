@@ -1,0 +1,1 @@
+"""From the book's sources to a built site."""
