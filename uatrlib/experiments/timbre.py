@@ -19,7 +19,7 @@ from uatrlib.fingerprint import code_digest
 from uatrlib.runtime import load_weights, pick_device, save_weights, seed_everything
 from uatrlib.simulation.machinery import Lines
 from uatrlib.simulation.narrowband import narrowband_signals, pick, render
-from uatrlib.timbre.excitation import Mixer
+from uatrlib.timbre.mixer import Mixer
 from uatrlib.timbre.model import TimbreModel
 from uatrlib.timbre.network import Autoencoder
 from uatrlib.timbre.settings import RATE, SECONDS, TimbreSettings
@@ -56,7 +56,7 @@ NETWORK = ("width", "blocks", "codes", "quantize")
 REBUILD = (*COMMON, *NETWORK, "batch_size", "crop_seconds", "rebuild_steps", "commitment")
 RESTYLE = (*REBUILD, "adain", "restyle_steps", "style_weight")
 MIX = (*COMMON, "mixer_steps")
-METHOD = ("adain", "bands", "excitation", "losses", "network", "quantizer", "training")
+METHOD = ("adain", "bands", "losses", "mixer", "network", "quantizer", "training")
 SOURCES = ("simulation/machinery.py", "simulation/narrowband.py", "datasets/styles.py")
 CODE = (*SOURCES, *(f"timbre/{name}.py" for name in METHOD))
 

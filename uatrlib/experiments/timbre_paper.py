@@ -127,7 +127,9 @@ def make_model(data: str, scale: str, out: Path, **overrides: Any) -> dict[str, 
         measured = {name: None if pd.isna(value) else value for name, value in scores.items()}
         return {"validation": measured, "settings": asdict(settings), **origin}
 
-    return stored_run("timbre", {**identity, "code": code_digest(*CODE)}, compute, out=out)[1]
+    return stored_run(
+        "timbre", {**identity, "code": code_digest(*CODE, "timbre")}, compute, out=out
+    )[1]
 
 
 def record_paper(

@@ -107,7 +107,8 @@ def apply(method: Method, content: Tensor, style: Tensor) -> Tensor:
 def score(method: Method, pairs: Pairs) -> dict[str, float]:
     """A method's mean scores (chapter 13).
 
-    Stray lines are sought with a sine for content, and fades with style E, on half of the pairs.
+    Half of the pairs are run twice more: with a sine for content, which hides no stray line, and
+    with style E's fades. False lines are counted for the ships and the sine together.
     """
     c, s, half = pairs.content, pairs.style, len(pairs.style) // 2
     y, mask = apply(method, c, s), metrics.line_mask(pairs.lines, SAMPLES)
@@ -121,7 +122,7 @@ def score(method: Method, pairs: Pairs) -> dict[str, float]:
         "shape_error_db": metrics.shape_error(y, s),
         "style_correlation": metrics.correlation(y, s).abs(),
         "leaked_lines": leaked,
-        "false_lines": false,
+        "false_lines": torch.cat([false, metrics.stray_lines(y, c, s)[1]]),
         "low_line_gain": metrics.line_gain(y, c, mask * (HERTZ < LOW_HZ)),
         "high_line_gain": metrics.line_gain(y, c, mask * (HERTZ >= LOW_HZ)),
         "fade_correlation": metrics.correlation(swell, metrics.loudness(faded)),

@@ -1,11 +1,13 @@
 """Our addition: a source of noise after the decoder, which the paper's network lacks."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
+from uatrlib.audio import standardize
 from uatrlib.timbre.bands import band_shares, equalize
 from uatrlib.timbre.baseline import blend
+from uatrlib.timbre.mixer import Mixer
 
 FRAME, HOP = 512, 128
 ZONE = 32  # bins, or 1 kHz
@@ -27,26 +29,15 @@ def impose_envelope(noise: Tensor, style: Tensor) -> Tensor:
     return torch.istft(frames * gain, FRAME, HOP, window=window, length=noise.shape[-1])
 
 
-class Mixer(nn.Module):
-    """Learns where to spend the noise, given the bands that the lines already fill.
+def clean_lines(decoded: Tensor, content: Tensor) -> Tensor:
+    """Hold the decoder to the content; both are [batch, samples] (chapter 13).
 
-    The same small network looks at each band, and at the average of all. Untrained, it answers
-    with the style's own shares, as the filtered-noise baseline does.
+    No frequency may be louder than it is in the content, which removes false lines. Then each band
+    gets the content's level back, which restores weakened ones.
     """
-
-    def __init__(self, width: int = 32) -> None:
-        super().__init__()
-        self.read = nn.Sequential(nn.Linear(5, width), nn.GELU(), nn.Linear(width, width))
-        self.join = nn.Sequential(nn.GELU(), nn.Linear(2 * width, width), nn.GELU())
-        self.correction = nn.Parameter(torch.zeros(width))
-
-    def forward(self, lines: Tensor, style: Tensor, balance: Tensor) -> Tensor:
-        """The noise's band shares. `lines` and `style` are [batch, bands], `balance` [batch, 1]."""
-        excess = (lines / style).log10().clamp(-3, 3)
-        views = [lines.log10() / 2 + 1, style.log10() / 2 + 1, 3 * style.sqrt(), excess]
-        h = self.read(torch.stack([*views, (2 * balance - 1).expand_as(lines)], -1))
-        h = self.join(torch.cat([h, h.mean(1, keepdim=True).expand_as(h)], -1))
-        return (style.log() + 8 * h.float() @ self.correction).float().softmax(-1)
+    made, given = (torch.fft.rfft(standardize(x)) for x in (decoded, content))
+    capped = made * (given.abs() / made.abs().clamp(min=1e-9)).clamp(max=1)
+    return equalize(torch.fft.irfft(capped, content.shape[-1]), band_shares(content))
 
 
 def excite(
@@ -54,8 +45,6 @@ def excite(
 ) -> Tensor:
     """The decoder's lines plus shaped `noise`; every signal is [batch, samples] (chapter 13)."""
     shares = band_shares(content)
-    # Give each band the content's level back. That restores weakened lines, and silences the
-    # decoder's own inventions wherever the content has nothing.
-    lines = equalize(decoded, shares)
     wanted = mixer(shares, band_shares(style), torch.full_like(shares[:, :1], balance))
-    return blend(lines, equalize(impose_envelope(noise, style), wanted), balance)
+    hiss = equalize(impose_envelope(noise, style), wanted)
+    return blend(clean_lines(decoded, content), hiss, balance)

@@ -54,28 +54,33 @@ def loudness(x: Tensor) -> Tensor:
     return decibels(magnitudes(standardize(x)).square() + 1e-8).mean(1)[:, 1:-1]
 
 
-def find_lines(x: Tensor) -> Tensor:
-    """[batch, 4 Hz bins]: True at each peak that stands `LINE_DB` above the 100 Hz around it."""
+def line_levels(x: Tensor) -> Tensor:
+    """An average spectrum in dB, [batch, 4 Hz bins], from 200 Hz up.
+
+    Lower down, a third-octave band of noise is as narrow as a line.
+    """
     window = torch.hann_window(LINE_FRAME, device=x.device)
     frames = standardize(x).unfold(-1, LINE_FRAME, LINE_FRAME // 2) * window
-    level = decibels(torch.fft.rfft(frames).abs().square().mean(1) + 1e-4)
-    floor = torch.from_numpy(median_filter(level.cpu().numpy(), (1, 25))).to(x.device)
+    power = torch.fft.rfft(frames).abs().square().mean(1)
+    return decibels(power[:, 200 * LINE_FRAME // RATE :] + 1e-4)
+
+
+def find_lines(level: Tensor) -> Tensor:
+    """True at each peak of `line_levels` that stands `LINE_DB` above the 100 Hz around it."""
+    floor = torch.from_numpy(median_filter(level.cpu().numpy(), (1, 25))).to(level.device)
     return (level > floor + LINE_DB) & (level == F.max_pool1d(level, 5, 1, 2))
 
 
-def near(found: Tensor) -> Tensor:
-    return F.max_pool1d(found.float(), 3, 1, 1) > 0
-
-
 def stray_lines(y: Tensor, c: Tensor, s: Tensor) -> tuple[Tensor, Tensor]:
-    """The share of the style's lines that leak into `y`, and the count of lines in neither input.
+    """The share of the style's lines that leak into `y`, and how many lines are neither's."""
 
-    Only lines above 200 Hz count: lower down, a third-octave band of noise is as narrow as a line.
-    """
-    in_y, in_c, in_s = (find_lines(x)[:, 200 * LINE_FRAME // RATE :] for x in (y, c, s))
-    own = in_s & ~near(in_c)
-    leaked = (own & near(in_y)).sum(-1) / own.sum(-1)
-    return leaked, (in_y & ~near(in_c | in_s)).sum(-1).float()
+    def near(found: Tensor) -> Tensor:
+        return F.max_pool1d(found.float(), 3, 1, 1) > 0
+
+    level_y = line_levels(y)
+    not_content = level_y > line_levels(c) + 10  # the content gives under a tenth of the power
+    new, own = find_lines(level_y) & not_content, find_lines(line_levels(s))
+    return (own & near(new)).sum(-1) / own.sum(-1), (new & ~near(own)).sum(-1).float()
 
 
 def log_spectral_distance(y: Tensor, x: Tensor) -> Tensor:

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from uatrlib.audio import standardize
 from uatrlib.errors import InputError
 from uatrlib.runtime import load_weights, pick_device, save_weights
-from uatrlib.timbre.excitation import Mixer, excite
+from uatrlib.timbre.excitation import excite
+from uatrlib.timbre.mixer import Mixer
 from uatrlib.timbre.network import Autoencoder
 from uatrlib.timbre.settings import TimbreSettings
 

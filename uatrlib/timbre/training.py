@@ -18,8 +18,8 @@ from uatrlib.runtime import (
     seed_everything,
 )
 from uatrlib.timbre.bands import BANDS, FLOOR, band_shares
-from uatrlib.timbre.excitation import Mixer
 from uatrlib.timbre.losses import content_loss, reconstruction_loss, spectral_style_loss, style_loss
+from uatrlib.timbre.mixer import Mixer
 from uatrlib.timbre.network import Autoencoder
 from uatrlib.timbre.settings import RATE, SECONDS, TimbreSettings
 
