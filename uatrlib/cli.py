@@ -4,10 +4,12 @@ import json
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from uatrlib import cli_timbre
+from uatrlib.cli_options import DATA_HELP, Changes, Scale, assignments
 from uatrlib.errors import InputError
 
 app = typer.Typer(
@@ -18,9 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-DATA_HELP = "simulated, deepship-sample, a folder or a CSV manifest."
 Data = Annotated[str, typer.Option(help=DATA_HELP)]
-Scale = Annotated[str, typer.Option(help="quick, colab or paper.")]
 Classes = Annotated[int | None, typer.Option(help="ShipsEar's task: 9 (the paper's) or 5.")]
 
 
@@ -72,16 +72,17 @@ def train(
     prune: Annotated[float | None, typer.Option(metavar="EPS", help="Such as 1e-5.")] = None,
     seed: int | None = None,
     classes: Classes = None,
-    more: Annotated[list[str] | None, typer.Option("--set", metavar="FIELD=VALUE")] = None,
+    changes: Changes = None,
     force: Annotated[bool, typer.Option(help="Train again though this run is finished.")] = False,
 ) -> None:
     """Train and test one recogniser. An interrupted run goes on where it stopped."""
     from uatrlib.experiments.recognition import run_recognition
+    from uatrlib.recognition.settings import Settings
 
     named = {"split": split, "fold": fold, "feature": feature, "method": method}
     named |= {"epsilon": prune, "seed": seed, "shipsear_classes": classes}
     overrides = {name: value for name, value in named.items() if value is not None}
-    overrides = _assignments(more or [], overrides)
+    overrides = assignments(changes, Settings, overrides)
     print(run_recognition(data, scale, force=force, out=out, **overrides).report())
 
 
@@ -132,16 +133,8 @@ def record(
     record_paper(data, scale, seeds, out)
 
 
-def _assignments(pairs: list[str], overrides: dict[str, Any]) -> dict[str, Any]:
-    from uatrlib.errors import require_known
-    from uatrlib.recognition.settings import Settings
-
-    for name, equals, value in (pair.partition("=") for pair in pairs):
-        if not equals or name in overrides:
-            raise InputError(f"Cannot use '--set {name}'. Give each setting once, as FIELD=VALUE.")
-        require_known("setting", name, Settings.__annotations__)
-        overrides[name] = value
-    return overrides
+for command in (cli_timbre.transfer, cli_timbre.timbre_train, cli_timbre.timbre_record):
+    app.command()(command)
 
 
 def main() -> None:

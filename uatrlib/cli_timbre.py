@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from uatrlib.errors import InputError, require_known
+from uatrlib.cli_options import DATA_HELP, Changes, Scale, assignments
 
-STYLES_HELP = "The styles: simulated, deepship-sample, a folder or a CSV manifest."
-Scale = Annotated[str, typer.Option(help="quick, colab or paper.")]
-Changes = Annotated[list[str] | None, typer.Option("--set", metavar="FIELD=VALUE")]
+STYLES_HELP = f"The styles: {DATA_HELP}"
 
 
 def transfer(
@@ -40,8 +38,9 @@ def timbre_train(
 ) -> None:
     """Train a timbre model; --set excitation=false gives the paper's. Resumes if interrupted."""
     from uatrlib.experiments.timbre_paper import make_model
+    from uatrlib.timbre.settings import TimbreSettings
 
-    result = make_model(data, scale, out, **_overrides(changes))
+    result = make_model(data, scale, out, **assignments(changes, TimbreSettings))
     scores = result["validation"]
     print(
         f"Validation ships ({result['data']}): MFR {scores['mfr']:.3f}, correlation "
@@ -60,17 +59,6 @@ def timbre_record(
 ) -> None:
     """Run every table and figure of the timbre paper and write them for the book."""
     from uatrlib.experiments.timbre_paper import record_paper
-
-    record_paper(data, other, scale, seeds, out, **_overrides(changes))
-
-
-def _overrides(changes: list[str] | None) -> dict[str, str]:
     from uatrlib.timbre.settings import TimbreSettings
 
-    overrides: dict[str, str] = {}
-    for name, equals, value in (change.partition("=") for change in changes or []):
-        if not equals or name in overrides:
-            raise InputError(f"Cannot use '--set {name}'. Give each setting once, as FIELD=VALUE.")
-        require_known("setting", name, TimbreSettings.__annotations__)
-        overrides[name] = value
-    return overrides
+    record_paper(data, other, scale, seeds, out, **assignments(changes, TimbreSettings))

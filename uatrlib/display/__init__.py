@@ -2,7 +2,7 @@
 
 from uatrlib.display.interaction import explore
 from uatrlib.display.sound import player
-from uatrlib.display.text import colophon, note, show_source, table
+from uatrlib.display.text import colophon, note, provenance, show_source, table
 from uatrlib.display.view import View, figure, picture
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "note",
     "picture",
     "player",
+    "provenance",
     "show_source",
     "table",
 ]

@@ -76,6 +76,14 @@ def plot_spectra(
     return picture(canvas, f"Power against frequency for {', '.join(signals)}.")
 
 
+def plot_filters(filters: Tensor, hertz: Tensor) -> View:
+    """A filter bank `[bands, bins]`."""
+    canvas, axes = figure(size=(8, 2.2))
+    axes.plot(hertz, filters.T, color=COLOURS[0], linewidth=1)
+    axes.set(xlabel="Frequency (Hz)", ylabel="Weight (1/Hz)")
+    return picture(canvas, "Triangular filters that grow wider and lower as frequency rises.")
+
+
 def plot_lofar(x: Tensor, rate: int, title: str = "", max_hz: float = 300) -> View:
     """A LOFAR gram: steady tones run as horizontal lines."""
     hertz, seconds, level = sonar.lofar(x, rate, max_hz=max_hz)

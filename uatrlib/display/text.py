@@ -11,6 +11,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from uatrlib.display.view import View
+from uatrlib.experiments.recorded import read_recorded
 from uatrlib.runtime import environment
 
 
@@ -45,6 +46,15 @@ def show_source(*code: Any) -> View:
     modules = ", ".join(dict.fromkeys(part.__module__ for part in code))
     sources = "\n\n".join(map(source_of, code))
     return View(f"<small><code>{escape(modules)}</code></small>{listing(sources)}")
+
+
+def provenance(name: str) -> View:
+    """What made a recorded table."""
+    made = read_recorded(name)[1]
+    return note(
+        f"Our recorded run. Data: {made['data']}. Scale: {made['scale']}. {made['hardware']}. "
+        f"Command: {made['command']} (commit {made['commit']})."
+    )
 
 
 def colophon(data: str, scale: str, seed: int) -> View:

@@ -3,7 +3,7 @@
 import ast
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,17 +44,17 @@ def typed_parameters(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> d
     return {name: as_type(name, value, type(defaults[name])) for name, value in given.items()}
 
 
-def checked_parameters(namespace: Mapping[str, Any], **types: type) -> list[Any]:
-    """Inside a notebook: its parameters as `types`, and an error if a misspelt one was injected.
+def checked_parameters(namespace: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Inside a notebook: its parameters, or an error if papermill injected a misspelt one.
 
-    Plain papermill only warns of an unknown name, and passes YAML's `1e-5` as text.
+    Plain papermill only warns of an unknown name, and then runs the defaults.
     """
     for source in namespace.get("In", ()):
         if source.startswith("# Parameters\n"):
             for line in ast.parse(source).body:
                 if isinstance(line, ast.Assign):
-                    require_known("parameter", ast.unparse(line.targets[0]), types)
-    return [as_type(name, namespace[name], kind) for name, kind in types.items()]
+                    require_known("parameter", ast.unparse(line.targets[0]), names)
+    return {name: namespace[name] for name in names}
 
 
 def execute(

@@ -4,15 +4,20 @@ Each function trains what is missing from the store and returns a tidy table, a 
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
+from torch import Tensor
 
 from uatrlib.experiments.recognition import Run, resolve, run_recognition
 from uatrlib.experiments.recorded import write_recorded
+from uatrlib.recognition.inputs import Inputs
+from uatrlib.recognition.prediction import Predictor
 from uatrlib.recognition.pruning import cross_entropy_score
 from uatrlib.recognition.settings import FEATURES, METHODS
 
@@ -31,6 +36,23 @@ def run_grid(data: str | Path, scale: str, **axes: Iterable[Any]) -> pd.DataFram
     """A run for every combination, as in `run_grid(data, scale, method=[...], seed=[0, 1])`."""
     points = (dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values()))
     return pd.DataFrame(run_recognition(data, scale, **point).row() for point in points)
+
+
+def segment_similarity(inputs: Inputs, indices: np.ndarray) -> np.ndarray:
+    """Fig. 1a: the correlation of segments' mean spectra, less what they all have in common."""
+    spectra = inputs.clean(indices)[0].mean(-1).cpu()
+    return np.corrcoef((spectra - spectra.mean(0)).numpy())
+
+
+@torch.no_grad()
+def pruning_scores(run: Run, inputs: Inputs, train: np.ndarray) -> list[tuple[np.ndarray, Tensor]]:
+    """One epoch's batches, each with the pairwise scores that a finished run's network gives."""
+    predictor = Predictor.load(run.folder)
+    model, count = predictor.network.eval(), math.ceil(len(train) / predictor.settings.batch_size)
+    batches = np.array_split(np.random.default_rng(0).permutation(train), count)
+    embeddings = (model(inputs.clean(batch)[0])[1] for batch in batches)
+    scores = [cross_entropy_score(model.pruning_layer(e), e) for e in embeddings]
+    return list(zip(batches, scores, strict=True))
 
 
 def threshold_runs(

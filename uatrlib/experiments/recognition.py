@@ -20,7 +20,7 @@ from uatrlib.recognition.prediction import Predictor
 from uatrlib.recognition.pruning import Score, cross_entropy_score
 from uatrlib.recognition.regularization import Perturbation
 from uatrlib.recognition.settings import Settings
-from uatrlib.recognition.training import Trained, train
+from uatrlib.recognition.training import State, train
 from uatrlib.runtime import environment, memory_advice, pick_device
 from uatrlib.storage import read_json
 
@@ -170,11 +170,13 @@ def cross_validate(data: str | Path, scale: str, split: str, **options: Any) -> 
     return {**evaluate(pooled, runs[0].result["classes"]), "runs": runs}
 
 
-def _report(trained: Trained, inputs: Inputs, split: Split) -> dict[str, Any]:
+def _report(trained: State, inputs: Inputs, split: Split) -> dict[str, Any]:
     table = inputs.segments.table[["file", "start", "label"]]
     predicted = logits_of(trained.model, inputs, split.test).argmax(1).numpy()
     predictions = table.iloc[split.test].assign(predicted=np.array(inputs.classes)[predicted])
-    pruned = [{**entry, **table.iloc[entry["segment"]].to_dict()} for entry in trained.pruned]
+    pruned = [
+        {**entry, **table.iloc[entry["segment"]].to_dict()} for entry in trained.pruner.record
+    ]
     for entry in pruned:
         if entry["beside"] is not None:
             beside = table.iloc[entry["beside"]]

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from typing import Annotated, Any
+
+import typer
+
+from uatrlib.errors import InputError, require_known
+
+DATA_HELP = "simulated, deepship-sample, a folder or a CSV manifest."
+Scale = Annotated[str, typer.Option(help="quick, colab or paper.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="FIELD=VALUE", help="Change any setting.")
+]
+
+
+def assignments(
+    changes: list[str] | None, settings: type, given: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """`--set FIELD=VALUE` for the fields of `settings`, added to those `given` by other options."""
+    overrides = dict(given or {})
+    for name, equals, value in (change.partition("=") for change in changes or []):
+        if not equals or name in overrides:
+            raise InputError(f"Cannot use '--set {name}'. Give each setting once, as FIELD=VALUE.")
+        require_known("setting", name, settings.__annotations__)
+        overrides[name] = value
+    return overrides
