@@ -125,12 +125,13 @@ def record(
     data: Data,
     scale: Scale = "quick",
     seeds: Annotated[int, typer.Option(min=1)] = 3,
+    other_seeds: Annotated[int, typer.Option(min=1, help="Seeds for STFT and CQT.")] = 1,
     out: Path = Path("book/results"),
 ) -> None:
     """Run every table and figure of the pruning paper and write them for the book."""
     from uatrlib.experiments.pruning_paper import record_paper
 
-    record_paper(data, scale, seeds, out)
+    record_paper(data, scale, seeds, other_seeds, out)
 
 
 for command in (cli_timbre.transfer, cli_timbre.timbre_train, cli_timbre.timbre_record):

@@ -1,5 +1,6 @@
 """Device, precision, seeds, weights and checkpoints: once, for both papers."""
 
+import ctypes
 import json
 import os
 import platform
@@ -29,6 +30,14 @@ Item = TypeVar("Item")
 def pick_device() -> torch.device:
     """The GPU if there is one, else the CPU."""
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep large freed blocks. Else every batch pays the kernel for fresh pages."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # from malloc.h
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
 
 
 def seed_everything(*seed: int) -> None:

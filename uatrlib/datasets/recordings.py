@@ -42,6 +42,11 @@ class Recordings:
         return f"real: {self.layout}" if public else "your own recordings"
 
     @property
+    def placeholder(self) -> str:
+        """What stands for the data in a published command, which must not hold a local path."""
+        return "simulated" if self.simulated else self.layout.upper().replace(" ", "_")
+
+    @property
     def classes(self) -> list[str]:
         return sorted(set(self.table.label))
 

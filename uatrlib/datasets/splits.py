@@ -106,6 +106,13 @@ def make_split(segments: pd.DataFrame, name: str, fold: int = 0) -> Split:
     return split
 
 
+def inner_split(segments: pd.DataFrame, outer: str, name: str, fold: int = 0) -> Split:
+    """A split of what is left once the first test set of `outer` is sealed away. Chapter 14."""
+    rows = np.setdiff1d(np.arange(len(segments)), make_split(segments, outer).test)
+    split = make_split(segments.iloc[rows].reset_index(drop=True), name, fold)
+    return Split(*(rows[part] for part in split.parts().values()))
+
+
 def missing_classes(segments: pd.DataFrame, split: Split) -> dict[str, list[str]]:
     """The classes that the validation and the test set lack."""
     labels = segments.label

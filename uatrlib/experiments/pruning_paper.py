@@ -71,13 +71,23 @@ def choose_thresholds(runs: pd.DataFrame) -> dict[str, float]:
 
 
 def table_1_runs(
-    data: str | Path, scale: str, seeds: Sequence[int], features: Sequence[str] = FEATURES
+    data: str | Path, scale: str, seeds: Sequence[int], other_seeds: Sequence[int] | None = None
 ) -> pd.DataFrame:
-    """Table 1: features × methods × pruning off and on, at the thresholds chosen on Mel."""
+    """Table 1: features × methods × pruning off and on, at the thresholds chosen on Mel.
+
+    STFT and CQT run for `other_seeds`, if those are given.
+    """
     chosen = choose_thresholds(threshold_runs(data, scale, seeds))
     grids = [
-        run_grid(data, scale, feature=features, method=[m], epsilon=(0.0, chosen[m]), seed=seeds)
-        for m in METHODS
+        run_grid(
+            data,
+            scale,
+            feature=[feature],
+            method=[method],
+            epsilon=(0.0, chosen[method]),
+            seed=seeds if feature == "mel" else other_seeds or seeds,
+        )
+        for feature, method in itertools.product(FEATURES, METHODS)
     ]
     return pd.concat(grids, ignore_index=True)
 
@@ -137,13 +147,14 @@ def pruned_pairs(data: str | Path, scale: str, seeds: Sequence[int]) -> pd.DataF
     return same.agg(pruned="size", same_recording="sum").reset_index()
 
 
-def record_paper(data: str | Path, scale: str, seed_count: int, out: Path) -> None:
+def record_paper(
+    data: str | Path, scale: str, seed_count: int, other_count: int, out: Path
+) -> None:
     """Run everything above, and write it as `<data set>_<table>.csv` with its provenance."""
     recordings, settings = resolve(data, scale)
-    name = recordings.layout.lower().replace(" ", "_")
-    seeds = range(seed_count)
-    argument = "simulated" if recordings.simulated else name.upper()
-    command = f"uatr record --data {argument} --scale {scale} --seeds {seed_count}"
+    name, seeds = recordings.placeholder.lower(), range(seed_count)
+    command = f"uatr record --data {recordings.placeholder} --scale {scale} --seeds {seed_count}"
+    command += f" --other-seeds {other_count}"
     thresholds = threshold_runs(data, scale, seeds)
     tables = {
         "thresholds": lambda: thresholds,
@@ -152,7 +163,7 @@ def record_paper(data: str | Path, scale: str, seed_count: int, out: Path) -> No
         "control": lambda: control_runs(data, scale, seeds, choose_thresholds(thresholds)),
         "alpha": lambda: alpha_runs(data, scale, seeds),
         "curves": lambda: loss_curves(data, scale, seeds),
-        "table1": lambda: table_1_runs(data, scale, seeds),
+        "table1": lambda: table_1_runs(data, scale, seeds, range(other_count)),
     }
     for table, make in tables.items():
         origin = {"command": command, "data": recordings.description, "scale": scale}

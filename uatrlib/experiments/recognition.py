@@ -9,7 +9,14 @@ import pandas as pd
 
 from uatrlib.datasets import Recordings, load_recordings
 from uatrlib.datasets.segments import Segments
-from uatrlib.datasets.splits import FOLDS, Split, choose_split, make_split, missing_classes
+from uatrlib.datasets.splits import (
+    FOLDS,
+    Split,
+    choose_split,
+    inner_split,
+    make_split,
+    missing_classes,
+)
 from uatrlib.errors import InputError
 from uatrlib.experiments.scales import scaled_settings
 from uatrlib.experiments.store import CHECKPOINT, RESULT, stored_run
@@ -26,25 +33,32 @@ from uatrlib.storage import read_json
 
 SCALES = {
     "quick": Settings(
-        rate=1000,
-        frame_seconds=0.512,
-        hop_seconds=0.256,
+        rate=16_000,
+        frame_seconds=0.128,
+        hop_seconds=0.128,
         frame_pool=14,
-        bands=128,
-        bin_pool=2,
-        bins_per_octave=21,
-        lowest_hz=7.0,
-        width=8,
+        bands=256,
+        bin_pool=4,
+        bins_per_octave=26,
+        lowest_hz=10.0,
+        width=16,
         heads=4,
         epochs=30,
-        learning_rate=2e-3,
-        pruning_rate=1e-2,
+        learning_rate=1e-3,
+        pruning_rate=5e-3,
         gan_steps=600,
     ),
     "colab": Settings(rate=16_000, frame_pool=8, bin_pool=2, width=32, epochs=40, gan_steps=3000),
     "paper": Settings(),
 }
-SHRINK = {"bands": 32, "bin_pool": 8, "bins_per_octave": 5, "width": 4, "gan_steps": 3}
+SHRINK = {
+    "rate": 2000,
+    "bands": 32,
+    "bin_pool": 4,
+    "bins_per_octave": 5,
+    "width": 4,
+    "gan_steps": 3,
+}
 SHRINK |= {"epochs": 3, "warmup_epochs": 1, "tau": 1}
 CODE = ["audio.py", "audiofile.py", "features.py", "runtime.py", "recognition"]
 CODE += ["datasets/segments.py", "datasets/splits.py", "experiments/recognition.py"]
@@ -122,7 +136,10 @@ def resolve(data: str | Path, scale: str, **overrides: Any) -> tuple[Recordings,
 def prepare(recordings: Recordings, s: Settings) -> tuple[Inputs, Split]:
     """Segments with their cached features, and their split."""
     segments = Segments(recordings, s.rate, s.segment_seconds, s.segment_hop_seconds)
-    split = make_split(segments.table, s.split, s.fold)
+    if s.inner:
+        split = inner_split(segments.table, choose_split(recordings), s.split, s.fold)
+    else:
+        split = make_split(segments.table, s.split, s.fold)
     return Inputs(segments, s, pick_device()), split
 
 

@@ -143,7 +143,7 @@ def record_paper(
     settings = timbre_settings(scale, **overrides)
     styles, others = load_styles(data), load_styles(other)
     sets = "".join(f" --set {name}={value}" for name, value in overrides.items())
-    names = " ".join(_placeholder(source) for source in (styles, others))
+    names = " ".join(source.recordings.placeholder for source in (styles, others))
 
     def write(name: str, table: pd.DataFrame) -> None:
         write_recorded(
@@ -174,9 +174,3 @@ def record_paper(
         tables += [compare(run, styles, pairs).assign(styles=name, seed=run.seed) for run in runs]
     write("scores", pd.concat(tables).reset_index(names="method"))
     write("table_1", realism(settings, styles, final["test"]).reset_index())
-
-
-def _placeholder(styles: Styles) -> str:
-    """A data set's name in a recorded command, which must not hold a local path."""
-    recordings = styles.recordings
-    return "simulated" if recordings.simulated else recordings.layout.upper().replace(" ", "_")

@@ -10,7 +10,7 @@ from uatrlib.datasets.segments import Indices, Segments
 from uatrlib.features import Cqt, Mel, Stft, decibels
 from uatrlib.fingerprint import code_digest
 from uatrlib.recognition.settings import Settings
-from uatrlib.runtime import home_for, progress
+from uatrlib.runtime import home_for, progress, reuse_freed_memory
 from uatrlib.storage import cached_file, digest
 
 CPU_CACHE_SAMPLES = 2**18
@@ -42,6 +42,7 @@ class Inputs:
     """Labels, waveforms and clean spectrograms of every segment, served on one device."""
 
     def __init__(self, segments: Segments, settings: Settings, device: torch.device):
+        reuse_freed_memory()
         self.segments, self.device = segments.to(device), device
         self.spectrogram = Spectrogram(settings).to(device)
         self.classes = sorted(set(segments.table.label))

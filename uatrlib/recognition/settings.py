@@ -16,6 +16,7 @@ class Settings:
     # Data
     split: str = "auto"
     fold: int = 0
+    inner: bool = False
     shipsear_classes: int = 9
     rate: int = 52_734
     segment_seconds: float = 30.0
