@@ -64,8 +64,8 @@ def threshold_runs(
 
 def choose_thresholds(runs: pd.DataFrame) -> dict[str, float]:
     """For each method, the ε with the best mean validation accuracy. The test set has no say."""
-    pruned = runs[runs.epsilon > 0].groupby(["method", "epsilon"], as_index=False)
-    means = pruned[["validation_accuracy", "validation_loss"]].mean().round(5)
+    pruned = runs[runs.epsilon > 0].groupby(["method", "epsilon"])
+    means = pruned[["validation_accuracy", "validation_loss"]].mean().round(5).reset_index()
     ranked = means.sort_values(["validation_accuracy", "validation_loss"], ascending=[False, True])
     return ranked.groupby("method").epsilon.first().to_dict()
 
