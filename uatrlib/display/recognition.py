@@ -93,6 +93,17 @@ def plot_removed(before: pd.Series, removed: pd.Series, title: str) -> View:
     return picture(canvas, f"Kept and pruned training segments in each class. {title}")
 
 
+def plot_segments_left(histories: Mapping[float, pd.DataFrame], title: str) -> View:
+    """Training segments by epoch, from the history of a run at each threshold."""
+    canvas, axes = figure()
+    for (epsilon, history), marker in zip(histories.items(), "os^vD<>", strict=False):
+        label = f"ε = {epsilon:.0e}" if epsilon else "no pruning"
+        axes.plot(history.epoch + 1, history.segments, marker=marker, markersize=3, label=label)
+    axes.set(xlabel="Epoch", ylabel="Training segments", title=title, ylim=(0, None))
+    axes.legend()
+    return picture(canvas, f"The training segments left in each epoch, by threshold. {title}")
+
+
 def plot_accuracies(panels: Mapping[str, pd.DataFrame], across: str) -> View:
     """Validation and test accuracy against a setting: a dot a seed, and a line for the mean."""
     canvas, grid = figure(1, len(panels), (8, 3), squeeze=False)

@@ -5,7 +5,7 @@ Each function trains what is missing from the store and returns a tidy table, a 
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from uatrlib.experiments.pruning_published import TABLE_2
 from uatrlib.experiments.recognition import Run, resolve, run_recognition
 from uatrlib.experiments.recorded import write_recorded
 from uatrlib.recognition.inputs import Inputs
@@ -92,6 +93,16 @@ def table_1_runs(
     return pd.concat(grids, ignore_index=True)
 
 
+def comparison_runs(
+    data: str | Path, scale: str, seeds: Sequence[int], methods: Sequence[str]
+) -> pd.DataFrame:
+    """Some Mel rows of Table 1, at the thresholds that the paper found best."""
+    return pd.concat(
+        run_grid(data, scale, method=[m], epsilon=(0.0, TABLE_2.epsilon[m]), seed=seeds)
+        for m in methods
+    )
+
+
 def random_control(data: str | Path, scale: str, **options: Any) -> Run:
     """The twin of a pruned run that drops as many segments in each epoch, but at random."""
     counts = np.bincount(run_recognition(data, scale, **options).pruned.epoch.astype(int))
@@ -126,15 +137,21 @@ def loss_curves(
     )
 
 
-def confusion_counts(
-    data: str | Path, scale: str, seeds: Sequence[int], recipes: Iterable[str] = RECIPES
-) -> pd.DataFrame:
-    """Fig. 3: test segments by recipe, true label and prediction, summed over the seeds."""
-    predictions = pd.concat(
-        run_recognition(data, scale, seed=seed, **RECIPES[name]).predictions.assign(recipe=name)
-        for name, seed in itertools.product(recipes, seeds)
+def count_confusions(runs: Mapping[str, Iterable[Run]]) -> pd.DataFrame:
+    """Test segments by recipe, true label and prediction, summed over each recipe's runs."""
+    parts = (run.predictions.assign(recipe=name) for name in runs for run in runs[name])
+    counts = pd.concat(parts).groupby(["recipe", "label", "predicted"]).size()
+    return counts.reset_index(name="count")
+
+
+def confusion_counts(data: str | Path, scale: str, seeds: Sequence[int]) -> pd.DataFrame:
+    """Fig. 3: the confusion of each recipe."""
+    return count_confusions(
+        {
+            name: [run_recognition(data, scale, seed=seed, **recipe) for seed in seeds]
+            for name, recipe in RECIPES.items()
+        }
     )
-    return predictions.groupby(["recipe", "label", "predicted"]).size().reset_index(name="count")
 
 
 def pruned_pairs(data: str | Path, scale: str, seeds: Sequence[int]) -> pd.DataFrame:
