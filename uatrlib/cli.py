@@ -4,7 +4,7 @@ import json
 import sys
 import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -68,7 +68,7 @@ def train(
     split: Annotated[str | None, typer.Option(help="authors, recording, ship or segment.")] = None,
     fold: Annotated[int | None, typer.Option(help="0 to 3.")] = None,
     feature: Annotated[str | None, typer.Option(help="mel, stft or cqt.")] = None,
-    method: Annotated[str | None, typer.Option(help="plain, augment, gan or smooth.")] = None,
+    method: Annotated[str | None, typer.Option(help="plain, augment, gan, smooth or best.")] = None,
     prune: Annotated[float | None, typer.Option(metavar="EPS", help="Such as 1e-5.")] = None,
     seed: int | None = None,
     classes: Classes = None,
@@ -76,20 +76,21 @@ def train(
     force: Annotated[bool, typer.Option(help="Train again though this run is finished.")] = False,
 ) -> None:
     """Train and test one recogniser. An interrupted run goes on where it stopped."""
+    from uatrlib.beyond.descriptors import BestSettings
     from uatrlib.experiments.recognition import run_recognition
     from uatrlib.recognition.settings import Settings
 
-    named = {"split": split, "fold": fold, "feature": feature, "method": method}
+    named: dict[str, Any] = {"split": split, "fold": fold, "feature": feature, "method": method}
     named |= {"epsilon": prune, "seed": seed, "shipsear_classes": classes}
     overrides = {name: value for name, value in named.items() if value is not None}
-    overrides = assignments(changes, Settings, overrides)
+    overrides = assignments(changes, [*vars(Settings()), *vars(BestSettings())], overrides)
     print(run_recognition(data, scale, force=force, out=out, **overrides).report())
 
 
 @app.command()
 def predict(model: Annotated[Path, typer.Argument(metavar="DIR")], files: list[Path]) -> None:
     """Print file,label,confidence for each file, from a run's folder."""
-    from uatrlib.recognition.prediction import Predictor
+    from uatrlib.experiments.prediction import Predictor
     from uatrlib.storage import csv_text
 
     table, problems = Predictor.load(model).predict_files(files)
@@ -132,6 +133,22 @@ def record(
     from uatrlib.experiments.pruning_paper import record_paper
 
     record_paper(data, scale, seeds, other_seeds, out)
+
+
+@app.command()
+def beyond_record(
+    data: Data,
+    scale: Scale = "quick",
+    seeds: Annotated[int, typer.Option(min=1)] = 3,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="TABLE", help="Such as leakage.")
+    ] = None,
+    out: Path = Path("book/results"),
+) -> None:
+    """Run the experiments that go beyond the papers and write them for the book."""
+    from uatrlib.experiments.beyond import record_beyond
+
+    record_beyond(data, scale, seeds, out, only or ())
 
 
 for command in (cli_timbre.transfer, cli_timbre.timbre_train, cli_timbre.timbre_record):

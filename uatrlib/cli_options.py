@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 import typer
@@ -14,13 +15,13 @@ Changes = Annotated[
 
 
 def assignments(
-    changes: list[str] | None, settings: type, given: dict[str, Any] | None = None
+    changes: list[str] | None, fields: Collection[str], given: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """`--set FIELD=VALUE` for the fields of `settings`, added to those `given` by other options."""
+    """`--set FIELD=VALUE` for any of `fields`, added to those `given` by other options."""
     overrides = dict(given or {})
     for name, equals, value in (change.partition("=") for change in changes or []):
         if not equals or name in overrides:
             raise InputError(f"Cannot use '--set {name}'. Give each setting once, as FIELD=VALUE.")
-        require_known("setting", name, settings.__annotations__)
+        require_known("setting", name, fields)
         overrides[name] = value
     return overrides

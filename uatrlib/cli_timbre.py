@@ -40,7 +40,7 @@ def timbre_train(
     from uatrlib.experiments.timbre_paper import make_model
     from uatrlib.timbre.settings import TimbreSettings
 
-    result = make_model(data, scale, out, **assignments(changes, TimbreSettings))
+    result = make_model(data, scale, out, **assignments(changes, vars(TimbreSettings())))
     scores = result["validation"]
     print(
         f"Validation ships ({result['data']}): MFR {scores['mfr']:.3f}, correlation "
@@ -61,4 +61,4 @@ def timbre_record(
     from uatrlib.experiments.timbre_paper import record_paper
     from uatrlib.timbre.settings import TimbreSettings
 
-    record_paper(data, other, scale, seeds, out, **assignments(changes, TimbreSettings))
+    record_paper(data, other, scale, seeds, out, **assignments(changes, vars(TimbreSettings())))

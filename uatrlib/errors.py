@@ -1,6 +1,6 @@
 """The one error that a user can mend."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 
 
@@ -15,3 +15,21 @@ def require_known(kind: str, name: object, known: Iterable[object]) -> None:
         nearest = get_close_matches(str(name), names, n=1)
         advice = f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
         raise InputError(f"Unknown {kind} '{name}'. {advice}")
+
+
+def require_positive(
+    settings: object, may_be_zero: Collection[str], signed: Collection[str] = ()
+) -> None:
+    """Refuse settings in which a number is negative, or zero where that has no meaning."""
+    for name, value in vars(settings).items():
+        checked = type(value) in (int, float) and name not in signed
+        if checked and (value < 0 or (value == 0 and name not in may_be_zero)):
+            least = "0 or more" if name in may_be_zero else "above 0"
+            raise InputError(f"The setting {name} is {value}. It must be {least}.")
+
+
+def require_rules(rules: Mapping[str, bool]) -> None:
+    """Refuse settings that break a rule, from `{rule: whether it holds}`."""
+    for rule, holds in rules.items():
+        if not holds:
+            raise InputError(f"The setting {rule}. Change it.")

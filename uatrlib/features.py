@@ -52,6 +52,12 @@ class Stft(nn.Module):
         return average_runs(average_runs(power, self.frame_pool, -2), self.bin_pool, -1).mT
 
 
+def triangles(hertz: Tensor, low: Tensor, centre: Tensor, high: Tensor) -> Tensor:
+    """Filters `[bands, bins]` that rise from `low` to 1 at `centre` and fall to `high`."""
+    rising, falling = (hertz - low) / (centre - low), (high - hertz) / (high - centre)
+    return rising.minimum(falling).clamp_min(0)
+
+
 def mel_edges(highest_hz: float, bands: int) -> Tensor:
     """`bands + 2` frequencies from 0 Hz, evenly spaced in mel = 2595·log10(1 + f / 700)."""
     mels = torch.linspace(0, 2595 * math.log10(1 + highest_hz / 700), bands + 2)
@@ -70,10 +76,8 @@ class Mel(nn.Module):
         pad = math.ceil(rate / frame / float(edges[2]) * 1.01)
         self.stft = Stft(rate, frame, hop, frame_pool, pad=pad)
         low, centre, high = edges[:-2, None], edges[1:-1, None], edges[2:, None]
-        rising = (self.stft.hertz - low) / (centre - low)
-        falling = (high - self.stft.hertz) / (high - centre)
-        triangles = rising.minimum(falling).clamp_min(0) * 2 / (high - low)  # each of area 1
-        self.register_buffer("filters", triangles, persistent=False)
+        filters = triangles(self.stft.hertz, low, centre, high) * 2 / (high - low)  # each of area 1
+        self.register_buffer("filters", filters, persistent=False)
         self.hertz = edges[1:-1]
 
     def forward(self, x: Tensor) -> Tensor:

@@ -90,7 +90,7 @@ def scan_recordings(data: str | Path = "simulated", shipsear_classes: int = 9) -
     """Find and check the recordings, listing the bad files instead of stopping at one."""
     require_known("number of ShipsEar classes", shipsear_classes, (9, 5))
     layout = _read_layout(data, shipsear_classes)
-    root = os.path.commonpath([entry.path.parent for entry in layout.entries] or ["."])
+    root = os.path.commonpath([entry.path.parent for entry in layout.entries] or [Path()])
     rows, seen = [], set()
     for path, label, ship in layout.entries:
         try:

@@ -52,9 +52,12 @@ class Segments:
         code = code_digest("audiofile.py", "audio.py", "datasets/segments.py")
         self.key = digest(recordings.digest(), rate, seconds, hop_seconds, code)
         self._audio = _decode_all(recordings, rate)
-        self._recording = self.table.recording.to_numpy()
-        self._first = (self.table.start * rate).round().astype(int).to_numpy()
         self._device = torch.device("cpu")
+        self._index()
+
+    def _index(self) -> None:
+        self._recording = self.table.recording.to_numpy()
+        self._first = (self.table.start * self.rate).round().astype(int).to_numpy()
 
     def __len__(self) -> int:
         return len(self.table)

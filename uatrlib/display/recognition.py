@@ -1,6 +1,7 @@
 """Pictures of recognition runs: curves, confusion, pruning and comparisons."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,15 @@ from torch import Tensor
 
 from uatrlib.display.signals import plot_spectrograms
 from uatrlib.display.view import COLOURS, View, figure, picture
-from uatrlib.recognition.inputs import Inputs
+from uatrlib.recognition.inputs import Inputs, Spectrogram
 from uatrlib.recognition.settings import Settings
 from uatrlib.recognition.training import warmup_cosine
 
 
 def plot_inputs(inputs: Inputs, panels: Mapping[str, Tensor], columns: int = 4) -> View:
     """Spectrograms as the network gets them."""
-    hertz, seconds = inputs.spectrogram.power.hertz, inputs.segments.samples / inputs.segments.rate
+    hertz = cast(Spectrogram, inputs.spectrogram).power.hertz
+    seconds = inputs.segments.samples / inputs.segments.rate
     return plot_spectrograms({name: (x, hertz) for name, x in panels.items()}, seconds, columns)
 
 

@@ -21,7 +21,7 @@ def player(x: Tensor, rate: int, caption: str = "", *, simulated: bool) -> View:
         return note(f"{caption} (recorded audio is not published: run the chapter to hear it)")
     x = LEVEL * audio.standardize(audio.resample(x.detach().float().cpu(), rate, RATE))
     buffer = io.BytesIO()
-    soundfile.write(buffer, (x / max(1, x.abs().max() / 0.9)).numpy(), RATE, format="MP3")
+    soundfile.write(buffer, (x / (x.abs().max() / 0.9).clamp_min(1)).numpy(), RATE, format="MP3")
     return View(
         f'<div style="margin:.3em 0"><small class="tex2jax_ignore">{escape(caption)}</small><br>'
         f'<audio controls preload="metadata" style="max-width:100%" aria-label="{escape(caption)}" '

@@ -14,11 +14,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from uatrlib.experiments.prediction import Predictor
 from uatrlib.experiments.pruning_published import TABLE_2
-from uatrlib.experiments.recognition import Run, resolve, run_recognition
+from uatrlib.experiments.recognition import resolve, run_recognition
 from uatrlib.experiments.recorded import write_recorded
+from uatrlib.experiments.run import Run
 from uatrlib.recognition.inputs import Inputs
-from uatrlib.recognition.prediction import Predictor
 from uatrlib.recognition.pruning import cross_entropy_score
 from uatrlib.recognition.settings import FEATURES, METHODS
 
@@ -49,7 +50,8 @@ def segment_similarity(inputs: Inputs, indices: np.ndarray) -> np.ndarray:
 def pruning_scores(run: Run, inputs: Inputs, train: np.ndarray) -> list[tuple[np.ndarray, Tensor]]:
     """One epoch's batches, each with the pairwise scores that a finished run's network gives."""
     predictor = Predictor.load(run.folder)
-    model, count = predictor.network.eval(), math.ceil(len(train) / predictor.settings.batch_size)
+    model: Any = predictor.network.eval()
+    count = math.ceil(len(train) / predictor.settings.batch_size)
     batches = np.array_split(np.random.default_rng(0).permutation(train), count)
     embeddings = (model(inputs.clean(batch)[0])[1] for batch in batches)
     scores = [cross_entropy_score(model.pruning_layer(e), e) for e in embeddings]

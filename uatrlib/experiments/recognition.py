@@ -1,35 +1,31 @@
 """One recognition run, from a data set's name to a stored result."""
 
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from uatrlib.beyond.best import train_best
+from uatrlib.beyond.descriptors import BestSettings
+from uatrlib.beyond.repeats import thin
 from uatrlib.datasets import Recordings, load_recordings
 from uatrlib.datasets.segments import Segments
-from uatrlib.datasets.splits import (
-    FOLDS,
-    Split,
-    choose_split,
-    inner_split,
-    make_split,
-    missing_classes,
-)
-from uatrlib.errors import InputError
+from uatrlib.datasets.splits import FOLDS, Split, choose_split, inner_split, make_split
+from uatrlib.errors import InputError, require_known
+from uatrlib.experiments.prediction import Predictor, front_end
+from uatrlib.experiments.run import Run, describe_run
 from uatrlib.experiments.scales import scaled_settings
-from uatrlib.experiments.store import CHECKPOINT, RESULT, stored_run
+from uatrlib.experiments.store import CHECKPOINT, stored_run
 from uatrlib.fingerprint import code_digest, function_digest
-from uatrlib.recognition.evaluation import evaluate, logits_of
+from uatrlib.recognition.evaluation import evaluate
 from uatrlib.recognition.inputs import Inputs
-from uatrlib.recognition.prediction import Predictor
 from uatrlib.recognition.pruning import Score, cross_entropy_score
 from uatrlib.recognition.regularization import Perturbation
-from uatrlib.recognition.settings import Settings
-from uatrlib.recognition.training import State, train
-from uatrlib.runtime import environment, memory_advice, pick_device
-from uatrlib.storage import read_json
+from uatrlib.recognition.settings import METHODS, Settings
+from uatrlib.recognition.training import train
+from uatrlib.runtime import clock, environment, memory_advice, pick_device
 
 SCALES = {
     "quick": Settings(
@@ -60,87 +56,46 @@ SHRINK = {
     "gan_steps": 3,
 }
 SHRINK |= {"epochs": 3, "warmup_epochs": 1, "tau": 1}
+BEST_SCALES = {name: BestSettings(rate=paper.rate) for name, paper in SCALES.items()}
+BEST_SHRINK = {"rate": 2000, "members": 2, "hidden": 16, "epochs": 3}
 CODE = ["audio.py", "audiofile.py", "features.py", "runtime.py", "recognition"]
-CODE += ["datasets/segments.py", "datasets/splits.py", "experiments/recognition.py"]
+CODE += ["beyond/best.py", "beyond/descriptors.py", "beyond/repeats.py"]
+CODE += ["datasets/segments.py", "datasets/splits.py"]
+CODE += ["experiments/recognition.py", "experiments/run.py"]
 
 
-@dataclass(frozen=True)
-class Run:
-    """A finished run. `result` is the content of `result.json` in `folder`."""
+def resolve(data: str | Path, scale: str, **overrides: Any) -> tuple[Recordings, Any]:
+    """The recordings, and settings fitted to them: the split named, the rate one that all have.
 
-    folder: Path
-    result: dict[str, Any]
-
-    @classmethod
-    def load(cls, folder: Path | str) -> "Run":
-        return cls(Path(folder), read_json(Path(folder) / RESULT))
-
-    @property
-    def history(self) -> pd.DataFrame:
-        return pd.DataFrame(self.result["history"])
-
-    @property
-    def pruned(self) -> pd.DataFrame:
-        """What was pruned, in which epoch, beside which segment, and at what score."""
-        columns = ["epoch", "label", "file", "start", "beside_file", "beside_start", "score"]
-        return pd.DataFrame(self.result["pruned"], columns=["segment", "beside", *columns])
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        return pd.DataFrame(self.result["predictions"])
-
-    def report(self) -> str:
-        """The result in words."""
-        r, s = self.result, self.result["settings"]
-        low, high = r["accuracy_interval"]
-        lines = [
-            f"Data: {r['data']}; split: {s['split']}, fold {s['fold']}; seed {s['seed']}.",
-            f"Accuracy {r['accuracy']:.1%} (95% interval {low:.1%} to {high:.1%}) on "
-            f"{r['segments']['test']} test segments; macro recall {r['macro_recall']:.1%}; "
-            f"always answering the largest class scores {r['majority_accuracy']:.1%}.",
-            f"Kept {r['kept']} of {r['segments']['train']} training segments "
-            f"over {len(r['history'])} epochs.",
-        ]
-        lacking = r["missing_classes"].items()
-        lines += [f"The {part} set has no {', '.join(names)}." for part, names in lacking if names]
-        if s["split"] == "segment":
-            lines.append("This split leaks: test segments overlap training ones.")
-        return "\n".join(lines)
-
-    def row(self) -> dict[str, Any]:
-        """The run as one row of a tidy table."""
-        result, history = self.result, self.history
-        return {
-            **{k: result["settings"][k] for k in ("feature", "method", "epsilon", "alpha", "seed")},
-            **{k: result[k] for k in ("accuracy", "macro_recall", "majority_accuracy", "kept")},
-            "validation_accuracy": history.validation_accuracy.iloc[-1],
-            "validation_loss": history.validation_loss.iloc[-1],
-            "train_segments": result["segments"]["train"],
-            "epochs": len(history),
-            "max_epochs": result["settings"]["epochs"],
-            "passes": int(history.segments.sum()),
-            "seconds": history.seconds.sum(),
-            "setup_seconds": result["setup_seconds"],
-        }
-
-
-def resolve(data: str | Path, scale: str, **overrides: Any) -> tuple[Recordings, Settings]:
-    """The recordings, and settings fitted to them: the split named, the rate one that all have."""
-    settings = scaled_settings(SCALES, scale, overrides, SHRINK)
+    The settings are `BestSettings` for `method="best"`, and otherwise `Settings`.
+    """
+    require_known("method", overrides.get("method", "plain"), (*METHODS, "best"))
+    settings = _settings(scale, overrides)
     recordings = load_recordings(data, settings.shipsear_classes)
     # Otherwise an empty top band would tell the network which recorder was used.
     rate = min(settings.rate, int(recordings.table.rate.min()))
     return recordings, replace(settings, rate=rate, split=choose_split(recordings, settings.split))
 
 
-def prepare(recordings: Recordings, s: Settings) -> tuple[Inputs, Split]:
+def _settings(scale: str, overrides: dict[str, Any]) -> Settings | BestSettings:
+    if overrides.get("method") != "best":
+        return scaled_settings(SCALES, scale, overrides, SHRINK)
+    foreign = {k: v for k, v in vars(Settings()).items() if k not in vars(BestSettings())}
+    for name in foreign.keys() & overrides.keys():
+        if overrides[name] != foreign[name]:  # a sweep passes the defaults to every method
+            raise InputError(f"The method 'best' has no setting {name}. Leave it out.")
+    own = {name: value for name, value in overrides.items() if name not in foreign}
+    return scaled_settings(BEST_SCALES, scale, own, BEST_SHRINK)
+
+
+def prepare(recordings: Recordings, s: Settings | BestSettings) -> tuple[Inputs, Split]:
     """Segments with their cached features, and their split."""
     segments = Segments(recordings, s.rate, s.segment_seconds, s.segment_hop_seconds)
     if s.inner:
         split = inner_split(segments.table, choose_split(recordings), s.split, s.fold)
     else:
         split = make_split(segments.table, s.split, s.fold)
-    return Inputs(segments, s, pick_device()), split
+    return Inputs(segments, front_end(s), pick_device()), split
 
 
 def run_recognition(
@@ -157,27 +112,48 @@ def run_recognition(
 
     `overrides` are fields of `Settings`, such as `method="smooth", epsilon=1e-5, seed=1`.
     """
-    recordings, settings = resolve(data, scale, **overrides)
-    if perturb and settings.method not in ("smooth", "augment"):
-        raise InputError(f"The method '{settings.method}' never calls perturb. Use 'smooth'.")
-    if score is not cross_entropy_score and not settings.epsilon:
+    recordings, s = resolve(data, scale, **overrides)
+    if perturb and s.method not in ("smooth", "augment"):
+        raise InputError(f"The method '{s.method}' never calls perturb. Use 'smooth'.")
+    if score is not cross_entropy_score and not getattr(s, "epsilon", 0):
         raise InputError("Without a threshold the score is never called. Set epsilon.")
-    identity = {
-        "settings": asdict(settings),
-        "data": recordings.digest(),
-        "code": [code_digest(*CODE), function_digest([score, perturb])],
-    }
 
     def compute(folder: Path) -> dict[str, Any]:
+        model: Any
         with memory_advice("batch_size"):
-            inputs, split = prepare(recordings, settings)
-            trained = train(inputs, split, settings, score, perturb, folder / CHECKPOINT)
-            result = _report(trained, inputs, split)
-        Predictor(trained.model, settings, inputs.classes).save(folder)
-        origin = {"data": recordings.description, "scale": scale, "settings": asdict(settings)}
-        return {**origin, **environment(), **result}
+            inputs, split = prepare(recordings, s)
+            if s.method == "best":
+                (model, history), removed, setup = train_best(inputs, split, s), [], 0.0
+            else:
+                started = clock(inputs.device)
+                thinned = thin(inputs, split.train, s)
+                setup, left = clock(inputs.device) - started, replace(split, train=thinned.kept)
+                state = train(inputs, left, s, score, perturb, folder / CHECKPOINT)
+                model, history, setup = state.model, state.history, setup + state.setup_seconds
+                removed = thinned.record + state.pruner.record
+            result = describe_run(model, inputs, split, removed)
+        Predictor(model, s, inputs.classes).save(folder)
+        origin = {"data": recordings.description, "scale": scale, "settings": asdict(s)}
+        return {**origin, **environment(), **result, "setup_seconds": setup, "history": history}
 
+    identity = _identity(recordings, s, [code_digest(*CODE), function_digest([score, perturb])])
     return Run(*stored_run("recognition", identity, compute, force, out))
+
+
+def stored_trial(
+    name: str,
+    recordings: Recordings,
+    s: Settings,
+    compute: Callable[[], dict[str, Any]],
+    *code: str,
+) -> dict[str, Any]:
+    """The result of a run that `run_recognition` cannot make. `code` names the files that do."""
+    identity = {"trial": name, **_identity(recordings, s, code_digest(*CODE, *code))}
+    return stored_run("trial", identity, lambda folder: compute())[1]
+
+
+def _identity(recordings: Recordings, s: Settings, code: object) -> dict[str, Any]:
+    return {"settings": asdict(s), "data": recordings.digest(), "code": code}
 
 
 def cross_validate(data: str | Path, scale: str, split: str, **options: Any) -> dict[str, Any]:
@@ -185,29 +161,3 @@ def cross_validate(data: str | Path, scale: str, split: str, **options: Any) -> 
     runs = [run_recognition(data, scale, split=split, fold=f, **options) for f in range(FOLDS)]
     pooled = pd.concat([run.predictions for run in runs], ignore_index=True)
     return {**evaluate(pooled, runs[0].result["classes"]), "runs": runs}
-
-
-def _report(trained: State, inputs: Inputs, split: Split) -> dict[str, Any]:
-    table = inputs.segments.table[["file", "start", "label"]]
-    predicted = logits_of(trained.model, inputs, split.test).argmax(1).numpy()
-    predictions = table.iloc[split.test].assign(predicted=np.array(inputs.classes)[predicted])
-    pruned = [
-        {**entry, **table.iloc[entry["segment"]].to_dict()} for entry in trained.pruner.record
-    ]
-    for entry in pruned:
-        if entry["beside"] is not None:
-            beside = table.iloc[entry["beside"]]
-            entry.update(beside_file=beside.file, beside_start=beside.start)
-    parts = split.parts().items()
-    return {
-        **evaluate(predictions, inputs.classes),
-        "classes": inputs.classes,
-        "segments": {part: len(rows) for part, rows in parts},
-        "kept": len(split.train) - len(pruned),
-        "recordings": {part: sorted(set(table.file.iloc[rows])) for part, rows in parts},
-        "missing_classes": missing_classes(table, split),
-        "setup_seconds": trained.setup_seconds,
-        "history": trained.history,
-        "pruned": pruned,
-        "predictions": predictions.to_dict("records"),
-    }

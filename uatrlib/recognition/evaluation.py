@@ -1,31 +1,42 @@
 """Scores by segment, with what is needed to judge them. Chapter 4."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+import torch.nn.functional as F
+from torch import Tensor, nn
 
+from uatrlib.errors import InputError
 from uatrlib.recognition.inputs import Inputs
-from uatrlib.recognition.network import Recogniser
 from uatrlib.runtime import Precision
 
 CELLS_A_BATCH = 2**22
 
 
 @torch.no_grad()
-def classify(model: Recogniser, spectrograms: Tensor) -> Tensor:
+def classify(model: nn.Module, spectrograms: Tensor) -> Tensor:
     """Logits `[n, classes]`, on the CPU."""
     with Precision(spectrograms.device).autocast():
         return model.eval()(spectrograms)[0].float().cpu()
 
 
-def logits_of(model: Recogniser, inputs: Inputs, indices: np.ndarray) -> Tensor:
+def logits_of(model: nn.Module, inputs: Inputs, indices: np.ndarray) -> Tensor:
     """Logits for clean segments."""
     size = max(1, CELLS_A_BATCH // int(np.prod(inputs.shape)))
     batches = [indices[start : start + size] for start in range(0, len(indices), size)]
     return torch.cat([classify(model, inputs.clean(batch)[0]) for batch in batches])
+
+
+def validate(model: nn.Module, inputs: Inputs, validation: np.ndarray) -> dict[str, float]:
+    """The loss and accuracy after an epoch. A run that has diverged stops here."""
+    z, y = logits_of(model, inputs, validation), inputs.labels[validation]
+    loss, accuracy = F.cross_entropy(z, y).item(), (z.argmax(1) == y).float().mean().item()
+    if not math.isfinite(loss):
+        raise InputError("Training diverged: the loss is not finite. Lower learning_rate.")
+    return {"validation_loss": loss, "validation_accuracy": accuracy}
 
 
 def confusion_matrix(labels: pd.Series, predicted: pd.Series, classes: list[str]) -> np.ndarray:

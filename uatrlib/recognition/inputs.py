@@ -39,12 +39,15 @@ class Spectrogram(nn.Module):
 
 
 class Inputs:
-    """Labels, waveforms and clean spectrograms of every segment, served on one device."""
+    """Labels, waveforms and clean spectrograms of every segment, served on one device.
 
-    def __init__(self, segments: Segments, settings: Settings, device: torch.device):
+    `spectrogram` is any module from waveforms to `[batch, rows, columns]` that has a `key`.
+    """
+
+    def __init__(self, segments: Segments, spectrogram: nn.Module, device: torch.device):
         reuse_freed_memory()
         self.segments, self.device = segments.to(device), device
-        self.spectrogram = Spectrogram(settings).to(device)
+        self.spectrogram = spectrogram.to(device)
         self.classes = sorted(set(segments.table.label))
         self.labels = torch.tensor(segments.table.label.map(self.classes.index).to_numpy())
         self.shape = tuple(self.spectrogram(segments.waveforms([0])).shape[1:])

@@ -41,20 +41,21 @@ class Pruner:
         gone: set[int] = set()
         for pair in rng.permutation(np.argwhere(np.triu(score < epsilon, 1))):
             i, j = rng.permutation(pair)
-            if gone.isdisjoint(pair) and self._remove(batch[i], epoch, batch[j], score[i, j]):
+            if gone.isdisjoint(pair) and self.remove(batch[i], epoch, batch[j], score[i, j]):
                 gone.add(i)
 
     def remove_at_random(self, count: int, epoch: int, rng: np.random.Generator) -> None:
         """The control: remove `count` segments without looking at them."""
         for segment in rng.permutation(self.kept):
             if count > 0:
-                count -= self._remove(segment, epoch)
+                count -= self.remove(segment, epoch)
 
-    def _remove(
+    def remove(
         self, segment: int, epoch: int, beside: int | None = None, score: float | None = None
     ) -> bool:
+        """Remove one segment and say so, unless it is the last of its class."""
         if (self.labels[self.kept] == self.labels[segment]).sum() == 1:
-            return False  # the last of its class stays
+            return False
         entry = {"segment": segment, "epoch": epoch, "beside": beside, "score": score}
         self.record.append({name: np.asarray(value).item() for name, value in entry.items()})
         return True

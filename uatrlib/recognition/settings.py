@@ -1,19 +1,18 @@
 """Everything that decides a recognition run. The defaults are the paper's, where it gives one."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from uatrlib.audiofile import MIN_RATE
-from uatrlib.errors import InputError, require_known
+from uatrlib.errors import require_known, require_positive, require_rules
 
 FEATURES = ("mel", "stft", "cqt")
 METHODS = ("plain", "gan", "augment", "smooth")
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The reference page of the book explains each field."""
+class DataSettings:
+    """What every recogniser needs: which segments, how they are split, and a seed."""
 
-    # Data
     split: str = "auto"
     fold: int = 0
     inner: bool = False
@@ -21,6 +20,21 @@ class Settings:
     rate: int = 52_734
     segment_seconds: float = 30.0
     segment_hop_seconds: float = 15.0
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        rules = {
+            f"rate must be {MIN_RATE} or more": self.rate >= MIN_RATE,
+            "segment_seconds must lie from 0.1 to 600": 0.1 <= self.segment_seconds <= 600,
+            "segment_hop_seconds must be 0.1 or more": self.segment_hop_seconds >= 0.1,
+        }
+        require_rules(rules)
+
+
+@dataclass(frozen=True)
+class Settings(DataSettings):
+    """The paper's recogniser. The reference page of the book explains each field."""
+
     # Features
     feature: str = "mel"
     frame_seconds: float = 0.050
@@ -34,7 +48,6 @@ class Settings:
     width: int = 64
     heads: int = 8
     # Training
-    seed: int = 0
     batch_size: int = 32
     learning_rate: float = 5e-4
     warmup_epochs: int = 5
@@ -52,19 +65,29 @@ class Settings:
     tau: int = 10
     pruning_rate: float = 2.5e-3
     random_removals: tuple[int, ...] = ()
+    # Thinning before the first epoch, which is not in the paper
+    thin_share: float = 0.0
+    thin_by: str = "similarity"
 
     def __post_init__(self) -> None:
         require_known("feature", self.feature, FEATURES)
         require_known("method", self.method, METHODS)
-        may_be_zero = ("fold", "seed", "warmup_epochs", "patience", "alpha", "epsilon", "tau")
-        for name in (field.name for field in fields(self) if field.type in (int, float)):
-            value, signed = getattr(self, name), name.endswith("snr_db")
-            if not signed and (value < 0 or (value == 0 and name not in may_be_zero)):
-                least = "0 or more" if name in may_be_zero else "above 0"
-                raise InputError(f"The setting {name} is {value}. It must be {least}.")
+        require_known("way to thin", self.thin_by, ("similarity", "random", "class"))
+        zero = (
+            "fold",
+            "seed",
+            "warmup_epochs",
+            "patience",
+            "alpha",
+            "epsilon",
+            "tau",
+            "thin_share",
+        )
+        require_positive(self, may_be_zero=zero, signed=("min_snr_db", "max_snr_db"))
+        super().__post_init__()
         span = self.frame_seconds + (self.frame_pool - 1) * self.hop_seconds
         rules = {
-            f"rate must be {MIN_RATE} or more": self.rate >= MIN_RATE,
+            "thin_share must be under 1": self.thin_share < 1,
             "hop_seconds must be a sample or more": self.hop_seconds * self.rate >= 1,
             "frame_seconds must hold bin_pool bins": self.frame_seconds * self.rate
             >= 2 * self.bin_pool,
@@ -75,6 +98,4 @@ class Settings:
             "tau must be under epochs for pruning to act": not self.epsilon
             or self.tau < self.epochs,
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise InputError(f"The setting {rule}. Change it.")
+        require_rules(rules)

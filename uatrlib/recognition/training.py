@@ -9,8 +9,7 @@ import torch
 import torch.nn.functional as F
 
 from uatrlib.datasets.splits import Split
-from uatrlib.errors import InputError
-from uatrlib.recognition.evaluation import logits_of
+from uatrlib.recognition.evaluation import validate
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.losses import SecondBatch, method_loss, second_batch_for
 from uatrlib.recognition.network import Recogniser
@@ -81,19 +80,20 @@ def train(
     score: Score = cross_entropy_score,
     perturb: Perturbation | None = None,
     checkpoint: Path | None = None,
+    second_batch: SecondBatch | None = None,
 ) -> State:
     """Train on `split.train`, stop on `split.validation`, and never touch `split.test`."""
     state = State(inputs, split.train, s)
     state.resume(checkpoint)
     started = clock(inputs.device)
-    second_batch = second_batch_for(inputs, split.train, s, perturb)
+    second_batch = second_batch or second_batch_for(inputs, split.train, s, perturb)
     state.setup_seconds = clock(inputs.device) - started
     for epoch in progress(range(len(state.history), s.epochs), f"Training ({s.method})"):
         if should_stop([row["validation_loss"] for row in state.history], s.tau, s.patience):
             break
         started = clock(inputs.device)
         row = train_epoch(state, inputs, second_batch, score, epoch, s)
-        row |= _validate(state.model, inputs, split.validation)
+        row |= validate(state.model, inputs, split.validation)
         state.history.append({**row, "seconds": clock(inputs.device) - started})
         state.save(checkpoint)
     return state
@@ -126,11 +126,3 @@ def train_epoch(
     if epoch < len(s.random_removals):
         state.pruner.remove_at_random(s.random_removals[epoch], epoch, rng)
     return {"epoch": epoch, "segments": len(kept), "train_loss": total.item() / len(kept)}
-
-
-def _validate(model: Recogniser, inputs: Inputs, validation: np.ndarray) -> dict[str, float]:
-    z, y = logits_of(model, inputs, validation), inputs.labels[validation]
-    loss, accuracy = F.cross_entropy(z, y).item(), (z.argmax(1) == y).float().mean().item()
-    if not math.isfinite(loss):
-        raise InputError("Training diverged: the loss is not finite. Lower learning_rate or alpha.")
-    return {"validation_loss": loss, "validation_accuracy": accuracy}

@@ -1,8 +1,8 @@
 """Everything that decides a timbre run. The defaults are the paper's, where it gives one."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
-from uatrlib.errors import InputError
+from uatrlib.errors import require_positive, require_rules
 
 RATE = 16_000
 SECONDS = 3
@@ -44,18 +44,11 @@ class TimbreSettings:
         return round(self.crop_seconds * RATE / 16) * 16
 
     def __post_init__(self) -> None:
-        may_be_zero = ("seed", "commitment", "style_weight", "balance")
-        for name in (field.name for field in fields(self) if field.type in (int, float)):
-            value = getattr(self, name)
-            if value < 0 or (value == 0 and name not in may_be_zero):
-                least = "0 or more" if name in may_be_zero else "above 0"
-                raise InputError(f"The setting {name} is {value}. It must be {least}.")
+        require_positive(self, may_be_zero=("seed", "commitment", "style_weight", "balance"))
         rules = {
             "ships must be 10 or more, to leave some for testing": self.ships >= 10,
             f"crop_seconds must lie from 0.064 to {SECONDS}": 0.064 <= self.crop_seconds <= SECONDS,
             "balance must lie from 0 (all noise) to 1 (all lines)": self.balance <= 1,
             "pairs must be 4 or more": self.pairs >= 4,
         }
-        for rule, holds in rules.items():
-            if not holds:
-                raise InputError(f"The setting {rule}. Change it.")
+        require_rules(rules)

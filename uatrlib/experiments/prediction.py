@@ -9,27 +9,34 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from uatrlib.audio import standardize
 from uatrlib.audiofile import blocks, probe
+from uatrlib.beyond.best import Committee
+from uatrlib.beyond.descriptors import BestSettings, Descriptors
 from uatrlib.datasets.segments import loop_to, segment_starts
 from uatrlib.errors import InputError
 from uatrlib.recognition.evaluation import classify
 from uatrlib.recognition.inputs import Spectrogram
 from uatrlib.recognition.network import Recogniser
-from uatrlib.recognition.settings import Settings
-from uatrlib.runtime import load_weights, pick_device, save_weights
+from uatrlib.recognition.settings import DataSettings, Settings
+from uatrlib.runtime import load_weights, pick_device, reuse_freed_memory, save_weights
 
 MODEL = "model.safetensors"
+
+
+def front_end(s: Settings | BestSettings) -> nn.Module:
+    """What turns waveforms into the input of the network that these settings describe."""
+    return Descriptors(s) if isinstance(s, BestSettings) else Spectrogram(s)
 
 
 @dataclass
 class Predictor:
     """A network with the settings and class names that it was trained with."""
 
-    network: Recogniser
-    settings: Settings
+    network: nn.Module
+    settings: Settings | BestSettings
     classes: list[str]
 
     def save(self, folder: Path) -> None:
@@ -39,8 +46,15 @@ class Predictor:
     @classmethod
     def load(cls, folder: Path | str) -> "Predictor":
         state, description = load_weights(Path(folder) / MODEL)
-        s, classes = Settings(**description["settings"]), description["classes"]
-        network = Recogniser(len(Spectrogram(s).power.hertz), len(classes), s.width, s.heads)
+        if "classes" not in description:
+            raise InputError(f"{folder}: holds no recogniser. Name a folder made by `uatr train`.")
+        fields, classes = description["settings"], description["classes"]
+        s = BestSettings(**fields) if fields["method"] == "best" else Settings(**fields)
+        network: nn.Module
+        if isinstance(s, BestSettings):
+            network = Committee(len(state["scale.running_mean"]), len(classes), s)
+        else:
+            network = Recogniser(len(Spectrogram(s).power.hertz), len(classes), s.width, s.heads)
         network.load_state_dict(state)
         return cls(network.to(pick_device()), s, classes)
 
@@ -53,8 +67,9 @@ class Predictor:
                 f"{s.rate // 2} Hz. Its answer may be wrong.",
                 stacklevel=2,
             )
+        reuse_freed_memory()
         device = next(self.network.parameters()).device
-        spectrogram = Spectrogram(s).to(device)
+        spectrogram = front_end(s).to(device)
         starts = segment_starts(header.duration, s.segment_seconds, s.segment_hop_seconds)
         segments, logits = _stream_segments(path, starts, s), []
         while batch := list(itertools.islice(segments, 16)):
@@ -78,7 +93,7 @@ class Predictor:
         return pd.DataFrame(rows, columns=["file", "label", "confidence"]).round(4), problems
 
 
-def _stream_segments(path: Path | str, starts: np.ndarray, s: Settings) -> Iterator[Tensor]:
+def _stream_segments(path: Path | str, starts: np.ndarray, s: DataSettings) -> Iterator[Tensor]:
     """The segments that training would cut, without holding the file in memory."""
     samples, source = round(s.segment_seconds * s.rate), blocks(path, s.rate)
     held, held_from = np.zeros(0, np.float32), 0

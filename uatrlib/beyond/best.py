@@ -1,0 +1,69 @@
+"""`--method best`: a few small networks vote on the descriptors of each crop. Chapter 16."""
+
+import math
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from uatrlib.beyond.descriptors import BestSettings
+from uatrlib.datasets.splits import Split
+from uatrlib.recognition.evaluation import validate
+from uatrlib.recognition.inputs import Inputs
+from uatrlib.runtime import clock, progress, seed_everything
+
+
+class Committee(nn.Module):
+    """`[n, numbers, crops]` to the log of the mean vote `[n, classes]`, and every vote."""
+
+    def __init__(self, numbers: int, classes: int, s: BestSettings):
+        super().__init__()
+        self.scale = nn.BatchNorm1d(numbers, affine=False, momentum=None)
+        self.members = nn.ModuleList(
+            nn.Sequential(
+                nn.Dropout(0.3),
+                nn.Linear(numbers, s.hidden),
+                nn.GELU(),
+                nn.Dropout(0.2),
+                nn.Linear(s.hidden, classes),
+            )
+            for _ in range(s.members)
+        )
+
+    def forward(self, descriptors: Tensor) -> tuple[Tensor, Tensor]:
+        x = self.scale(descriptors).mT
+        votes = torch.cat([member(x) for member in self.members], 1).float().softmax(-1)
+        return votes.mean(1).clamp_min(1e-12).log(), votes
+
+
+def train_best(inputs: Inputs, split: Split, s: BestSettings) -> tuple[Committee, list[dict]]:
+    """Train on `split.train`, and return the committee with a row for each epoch."""
+    seed_everything(s.seed)
+    x, y = inputs.clean(split.train)
+    model = Committee(inputs.shape[0], len(inputs.classes), s).to(inputs.device)
+    x, targets = model.scale(x), F.one_hot(y, len(inputs.classes)).float()  # fixes the scale
+    odds = 1 / y.bincount()[y] if s.balanced else torch.ones_like(targets[:, 0])
+    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
+    steps, history = math.ceil(len(y) / s.batch_size), []
+
+    def loss_of(member: nn.Module) -> Tensor:
+        rows = torch.multinomial(odds, s.batch_size, replacement=True)
+        crops, labels = x[rows, :, torch.randint_like(rows, s.crops)], targets[rows]
+        mix = s.mixup * torch.rand_like(labels[:, :1])
+        crops, labels = (part.lerp(part.roll(1, 0), mix) for part in (crops, labels))
+        return F.cross_entropy(member(crops), labels)
+
+    for epoch in progress(range(s.epochs), "Training (best)"):
+        started, losses = clock(inputs.device), []
+        for step in range(epoch * steps, (epoch + 1) * steps):
+            optimizer.param_groups[0]["lr"] = s.learning_rate * (1 - step / steps / s.epochs)
+            loss = torch.stack([loss_of(member.train()) for member in model.members]).mean()
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            losses.append(loss.item())
+        row = {"epoch": epoch, "segments": len(y), "train_loss": float(np.mean(losses))}
+        row |= validate(model, inputs, split.validation)
+        history.append({**row, "seconds": clock(inputs.device) - started})
+    return model, history
