@@ -45,7 +45,7 @@ def _describe(value: Any, parents: tuple[int, ...]) -> object:
         return repr(value)
     if id(value) in parents:
         return "recursion"
-    if hasattr(value, "detach") and not inspect.isclass(value):
+    if hasattr(type(value), "detach"):
         value = value.detach().cpu().numpy()  # a tensor's pickle holds its address
     parts = _parts(value)
     if parts is not None:

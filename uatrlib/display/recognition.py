@@ -70,7 +70,9 @@ def plot_confusions(counts: pd.DataFrame, title: str) -> View:
     return picture(canvas, f"Confusion matrices: right answers lie on the diagonal. {title}")
 
 
-def plot_similarity(similarity: np.ndarray, files: pd.Series) -> View:
+def plot_similarity(
+    similarity: np.ndarray, files: pd.Series, measure: str = "Correlation of mean spectra"
+) -> View:
     """Fig. 1a as numbers: each segment against each other, with recordings boxed."""
     canvas, axes = figure(size=(5.5, 4.4))
     image = axes.imshow(similarity, cmap="RdBu_r", vmin=-1, vmax=1)
@@ -78,7 +80,7 @@ def plot_similarity(similarity: np.ndarray, files: pd.Series) -> View:
     for low, high in zip(edges, edges[1:], strict=False):
         axes.plot([low, high, high, low, low], [low, low, high, high, low], "k", linewidth=0.8)
     axes.set(xlabel="Segment (a box is one recording)", ylabel="Segment")
-    canvas.colorbar(image, label="Correlation of mean spectra")
+    canvas.colorbar(image, label=measure)
     return picture(canvas, "The similarity of all pairs of segments, with each recording boxed.")
 
 

@@ -29,15 +29,20 @@ def double_descents(curves: pd.DataFrame) -> pd.DataFrame:
     return found.groupby("recipe").agg(double_descents="sum", seeds="size")
 
 
-def paired_gain(better: pd.DataFrame, worse: pd.DataFrame) -> tuple[str, str]:
-    """A verdict and its evidence: is the 95% interval of the gain over seeds wholly above zero?
+def gain_interval(better: pd.DataFrame, worse: pd.DataFrame) -> tuple[float, float]:
+    """The mean gain in points of accuracy, and the half-width of its 95% interval over seeds.
 
     Runs of one seed share their first epochs, so each seed counts once, however many runs it has.
     """
     gains = 100 * (better.groupby("seed").accuracy.mean() - worse.groupby("seed").accuracy.mean())
-    margin = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
-    evidence = f"{gains.mean():+.1f} ± {margin:.1f} points over {len(gains)} seeds"
-    return YES if gains.mean() > margin else NO, evidence
+    return gains.mean(), stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+
+
+def paired_gain(better: pd.DataFrame, worse: pd.DataFrame) -> tuple[str, str]:
+    """A verdict and its evidence: is the interval of the gain wholly above zero?"""
+    gain, margin = gain_interval(better, worse)
+    evidence = f"{gain:+.1f} ± {margin:.1f} points over {better.seed.nunique()} seeds"
+    return YES if gain > margin else NO, evidence
 
 
 def claims() -> pd.DataFrame:
@@ -46,6 +51,8 @@ def claims() -> pd.DataFrame:
         read_recorded(f"shipsear_{name}")[0]
         for name in ("table1", "thresholds", "control", "alpha", "curves")
     )
+    other, table = table[table.feature != "mel"], table[table.feature == "mel"]
+    on, off = (other[(other.epsilon > 0) == pruned].accuracy.to_numpy() for pruned in (True, False))
     pruned, whole = table[table.epsilon > 0], table[table.epsilon == 0]
     method = dict(iter(whole.groupby("method")))
     chosen = at_chosen_thresholds(thresholds)
@@ -67,8 +74,12 @@ def claims() -> pd.DataFrame:
             UNTESTED if not appears else NO if after else YES,
             f"the pruned loss descends twice in {after} of {seeds} seeds",
         ),
-        "Pruning raises accuracy": paired_gain(pruned, whole),
+        "Pruning raises accuracy on Mel features": paired_gain(pruned, whole),
         "… and by more than random removal (our control)": paired_gain(chosen, control),
+        "Pruning raises it for every method on STFT and CQT": (
+            YES if (on > off).all() else NO,
+            f"it does in {(on > off).sum()} of {len(on)} pairs of runs",
+        ),
         "Smoothness raises accuracy": paired_gain(method["smooth"], method["plain"]),
         "Smoothness beats noise augmentation": paired_gain(method["smooth"], method["augment"]),
         "Smoothness beats a GAN": paired_gain(method["smooth"], method["gan"]),

@@ -13,6 +13,8 @@ def spread(shares: pd.Series) -> str:
     """Per cent, as mean ± standard deviation over seeds."""
     if shares.empty:
         return "not run"
+    if shares.isna().all():
+        return "none"
     deviation = f" ± {100 * shares.std():.1f}" if len(shares) > 1 else " (one seed)"
     return f"{100 * shares.mean():.1f}{deviation}"
 
@@ -40,6 +42,19 @@ def beside_the_paper(runs: pd.DataFrame) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def best_beside_the_paper(best: pd.DataFrame) -> pd.DataFrame:
+    """On the authors' test set: the largest class, the paper's recipe, `best`, and their figure."""
+    runs = recorded_runs("shipsear_thresholds")
+    recipe = runs[(runs.method == "smooth") & (runs.epsilon == TABLE_2.epsilon["smooth"])]
+    rows = [
+        ("always the largest class", f"{100 * best.majority_accuracy.mean():.1f}", ""),
+        ("the paper's recipe, our run", spread(recipe.accuracy), spread(recipe.macro_recall)),
+        ("best, our run", spread(best.accuracy), spread(best.macro_recall)),
+        ("the paper's own figure", f"{published_accuracy('mel', 'smooth', True):.2f}", ""),
+    ]
+    return pd.DataFrame(rows, columns=["recogniser", "accuracy %", "macro recall %"])
 
 
 def table_1(yours: pd.DataFrame, data_set: str = "shipsear") -> pd.DataFrame:

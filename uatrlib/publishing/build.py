@@ -18,6 +18,7 @@ from uatrlib.errors import InputError, require_known
 from uatrlib.experiments import notebooks
 from uatrlib.experiments.scales import SCALES
 from uatrlib.fingerprint import PACKAGE
+from uatrlib.publishing.api import api_markdown
 from uatrlib.publishing.sources import copy_sources, ensure_sources, repository_of
 from uatrlib.storage import digest, file_digest, shrunk
 
@@ -31,8 +32,8 @@ def build_book(
     publish_audio: bool = False,
 ) -> Path:
     """Build `folder/_build/html` and return its first page. Any warning or failed cell stops it."""
-    if not importlib.util.find_spec("jupyter_book"):
-        raise InputError("Building the site needs Jupyter Book: pip install 'jupyter-book<2'")
+    if not all(map(importlib.util.find_spec, ("jupyter_book", "sphinx-mathjax-offline"))):
+        raise InputError("The site needs more: pip install 'jupyter-book<2' sphinx-mathjax-offline")
     require_known("scale", scale, SCALES)
     content = data_digest(data)
     ensure_sources(folder)
@@ -43,8 +44,9 @@ def build_book(
         data = str(Path(data).expanduser().resolve())
 
     # Listings show the library's comments too, so any changed byte counts.
-    inputs = [*PACKAGE.rglob("*.*"), *(folder / "book/results").glob("*")]
-    files = [file_digest(p) for p in sorted(inputs) if p.is_file() and p.suffix != ".pyc"]
+    library = [p for p in PACKAGE.rglob("*.*") if not {"_book", "__pycache__"} & set(p.parts)]
+    inputs = sorted(library) + sorted((folder / "book/results").glob("*.*"))
+    files = [file_digest(path) for path in inputs if path.is_file()]
     key = digest(files, content, scale, seed, publish_audio, shrunk())
     jobs = jobs or (notebooks.default_jobs() if scale == "quick" else 1)
     env = {"UATR_STATIC": "1", "UATR_PUBLISH_AUDIO": "1" * publish_audio}
@@ -58,6 +60,8 @@ def build_book(
         errors = list(pool.map(run, sorted((staging / "notebooks").glob("[0-9]*.ipynb"))))
     if any(errors):
         raise InputError("\n".join(filter(None, errors)))
+    with (staging / "book/api.md").open("a", encoding="utf-8") as page:
+        page.write(api_markdown())
     _publish(staging, site)
     return site / "index.html"
 
@@ -91,7 +95,6 @@ def _publish(staging: Path, site: Path) -> None:
     config = yaml.safe_load((staging / "_config.yml").read_bytes())
     if not repository_of(staging):  # the buttons would lead nowhere
         del config["launch_buttons"], config["repository"]
-        config["sphinx"]["config"]["html_theme_options"]["launch_buttons"] = {}
         config["html"]["use_repository_button"] = False
     (staging / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
