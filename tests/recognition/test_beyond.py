@@ -108,9 +108,9 @@ def test_peeking_by_hand():
 
 
 def test_thresholds_are_chosen_on_validation_alone():
-    columns = {"epsilon": [0, 1e-4, 1e-5], "validation_accuracy": [0.9, 0.5, 0.6]}
+    columns = {"epsilon": [0, 1e-4, 1e-6], "validation_accuracy": [0.9, 0.5, 0.6]}
     runs = pd.DataFrame(columns).assign(method="plain", validation_loss=1, accuracy=[0, 1, 0])
-    assert choose_thresholds(runs) == {"plain": 1e-5}
+    assert choose_thresholds(runs) == {"plain": 1e-6}
 
 
 def test_the_interval_of_a_gain_is_a_paired_t_tests():

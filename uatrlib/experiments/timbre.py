@@ -16,7 +16,7 @@ from uatrlib.errors import InputError
 from uatrlib.experiments.scales import scaled_settings
 from uatrlib.experiments.store import CHECKPOINT, stored_run
 from uatrlib.fingerprint import code_digest
-from uatrlib.runtime import load_weights, pick_device, save_weights, seed_everything
+from uatrlib.runtime import load_weights, memory_advice, pick_device, save_weights, seed_everything
 from uatrlib.simulation.machinery import Lines
 from uatrlib.simulation.narrowband import narrowband_signals, pick, render
 from uatrlib.timbre.mixer import Mixer
@@ -174,10 +174,8 @@ def _stage(
     }
 
     def compute(folder: Path) -> dict[str, Any]:
-        try:
+        with memory_advice("batch_size"):
             history = learn(folder / CHECKPOINT)
-        except torch.OutOfMemoryError as error:
-            raise InputError("The GPU is out of memory. Lower batch_size.") from error
         save_weights(folder / "weights.safetensors", part)
         return {"history": history}
 

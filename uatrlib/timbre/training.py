@@ -14,6 +14,7 @@ from uatrlib.runtime import (
     clock,
     load_checkpoint,
     progress,
+    reuse_freed_memory,
     save_checkpoint,
     seed_everything,
 )
@@ -41,6 +42,7 @@ def fit(
     checkpoint: Path | None,
 ) -> History:
     """Adam on the parameters that are not frozen, `steps` batches an epoch. A row an epoch."""
+    reuse_freed_memory()
     parameters = [p for p in model.parameters() if p.requires_grad]
     device = parameters[0].device
     optimizer, precision = torch.optim.Adam(parameters, fused=True), Precision(device)

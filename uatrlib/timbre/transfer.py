@@ -11,6 +11,7 @@ from torch import Tensor
 from uatrlib.audio import remove_dc, rms
 from uatrlib.audiofile import blocks, probe
 from uatrlib.errors import InputError
+from uatrlib.runtime import reuse_freed_memory
 from uatrlib.storage import atomic_path
 from uatrlib.timbre.model import TimbreModel
 from uatrlib.timbre.settings import RATE, SECONDS
@@ -36,6 +37,7 @@ def transfer_file(
     content, style, out = Path(content), Path(style), Path(out)
     share, seconds = model.check_balance(balance), probe(content).duration
     probe(style)
+    reuse_freed_memory()
     if out.suffix.lower() not in SUFFIXES or out.is_dir():
         raise InputError(f"{out}: cannot be written. Name a file ending in {', '.join(SUFFIXES)}.")
     if out.exists() and (out.samefile(content) or out.samefile(style)):

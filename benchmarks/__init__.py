@@ -1,0 +1,1 @@
+"""Our speed beside plain versions of the same work. Run `python -m benchmarks --help`."""

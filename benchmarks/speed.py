@@ -1,0 +1,109 @@
+"""Each function measures one kind of work, and yields rows of the table."""
+
+import os
+import re
+import timeit
+from collections.abc import Callable, Iterator
+
+from benchmarks.measure import Row, cold, python, side_by_side, uatr, write_corpus
+from uatrlib.datasets.simulated import fleet_manifest
+from uatrlib.storage import book_folder
+
+
+def training(scale: str, epochs: int) -> Iterator[Row]:
+    data = fleet_manifest()
+    with cold() as folder:
+        plain = python("-m", "benchmarks.plain_recognition", data, scale, epochs)
+        options = ["--method", "smooth", "--set", f"epochs={epochs}", "--set", "patience=0"]
+        ours = uatr("train", "--data", data, "--scale", scale, *options, "--out", folder / "run")
+    scores = " and ".join(re.findall(r"Accuracy (\S+%)", plain.output + ours.output))
+    work = f"Smooth training, {epochs} epochs, whole process (accuracy {scores})"
+    yield side_by_side(work, plain.seconds, ours.seconds)
+
+
+def timbre(scale: str, epochs: int) -> Iterator[Row]:
+    seconds = []
+    for version in ("plain", "ours"):
+        cache = fleet_manifest().parents[2]
+        with cold():
+            os.environ["UATR_CACHE"] = str(cache)
+            run = python("-m", "benchmarks.timbre_training", version, scale, min(epochs, 20))
+            seconds.append(float(run.output.split()[-1]))
+    yield side_by_side("Timbre training, both stages", *seconds)
+
+
+def cqt(scale: str, epochs: int) -> Iterator[Row]:
+    import librosa
+    import torch
+    from nnAudio.features import CQT2010v2
+
+    from uatrlib.features import Cqt
+    from uatrlib.runtime import pick_device
+
+    def seconds(transform: Callable[[], torch.Tensor]) -> float:
+        return min(timeit.repeat(lambda: float(transform().sum()), number=1, repeat=4))
+
+    def measure(count: int, length: int, rate: int, hop: int) -> Row:
+        x = torch.randn(count, length * rate, device=pick_device())
+        ours = Cqt(rate, hop, lowest_hz=20, bins_per_octave=30)
+        bins = {"hop_length": hop, "fmin": 20, "n_bins": len(ours.hertz), "bins_per_octave": 30}
+        nn_audio = CQT2010v2(rate, **bins, verbose=False).to(x.device)
+        rivals = {
+            "nnAudio": seconds(lambda: nn_audio(x)),
+            "librosa": seconds(lambda: abs(librosa.cqt(x.cpu().numpy(), sr=rate, **bins))),
+        }
+        faster = min(rivals, key=rivals.__getitem__)
+        work = f"CQT of {count} × {length} s at {rate / 1000:g} kHz, against {faster}"
+        return side_by_side(work, rivals[faster], seconds(lambda: ours(x)))
+
+    yield measure(4, 10, 16_000, 512)
+    yield measure(32, 30, 32_000, 1024)
+
+
+def sweep(scale: str, epochs: int) -> Iterator[Row]:
+    notebook, data = book_folder() / "notebooks/sweep.ipynb", fleet_manifest()
+    fixed = ["-p", "data", data, "-p", "scale", scale]
+    with cold() as folder:
+        one = ["-m", "papermill", notebook, folder / "one.ipynb", *fixed]
+        grid = [["-p", "epsilon", e, "-p", "seed", s] for e in (1e-4, 1e-5, 1e-6) for s in (0, 1)]
+        plain = sum(python(*one, *point).seconds for point in grid)
+    with cold() as folder:
+        axes = ["-p", "epsilon", "1e-4,1e-5,1e-6", "-p", "seed", "0,1"]
+        ours = uatr("sweep", notebook, *fixed, *axes, "--out", folder / "sweep").seconds
+    yield side_by_side("A sweep of six points, against a loop of papermill", plain, ours)
+
+
+def commands(scale: str, epochs: int) -> Iterator[Row]:
+    with cold() as folder:
+        yield "`uatr --help`", "", f"{uatr('--help').seconds:.2f} s", ""
+        many = write_corpus(folder / "many", 600, 5)
+        yield (
+            "`uatr inspect`, 600 files",
+            "",
+            f"{uatr('inspect', folder / 'many').seconds:.2f} s",
+            "",
+        )
+        (hour,) = write_corpus(folder / "hour", 1, 3600, rate=48_000)
+        write_corpus(folder / "few", 24, 30)
+        works: dict[str, list[object]] = {
+            "`uatr transfer`": ["transfer", hour, many[0], folder / "y.wav"]
+        }
+        for method in ("plain", "best"):
+            options = ["--method", method, "--set", "epochs=1", "--out", folder / method]
+            uatr("train", "--data", folder / "few", "--scale", scale, *options)
+            works[f"`uatr predict` ({method})"] = ["predict", folder / method, hour]
+        for work, words in works.items():
+            cost = uatr(*words)
+            outcome = f"{3600 / cost.seconds:.0f}× real time, {cost.gigabytes:.1f} GB"
+            yield f"{work}, an hour at 48 kHz", "", f"{cost.seconds:.3g} s", outcome
+
+
+def size(scale: str, epochs: int) -> Iterator[Row]:
+    """A corpus as long as DeepShip, and a tenth of it. Needs 17 GB of disk."""
+    for files in (61, 610):
+        with cold() as folder:
+            write_corpus(folder / "corpus", files, 278)
+            options = ["--method", "smooth", "--set", "epochs=1", "--out", folder / "run"]
+            cost = uatr("train", "--data", folder / "corpus", "--scale", scale, *options)
+        work = f"Decoding, features and one smooth epoch on {files * 278 / 3600:.1f} hours"
+        yield work, "", f"{cost.seconds:.3g} s", f"{cost.gigabytes:.1f} GB"
