@@ -123,3 +123,5 @@ def test_a_slider_redraws_and_an_error_in_any_frame_fails_the_build(monkeypatch)
     monkeypatch.setenv("UATR_STATIC", "1")
     with pytest.raises(ZeroDivisionError):
         display.explore(draw, n=[0, 2, 3])
+    with pytest.raises(ZeroDivisionError):
+        display.explore(lambda first, n: draw(n), first=[1], n=[0, 2, 3])

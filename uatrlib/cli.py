@@ -156,6 +156,7 @@ for command in (cli_timbre.transfer, cli_timbre.timbre_train, cli_timbre.timbre_
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
     try:
         app()

@@ -52,6 +52,7 @@ def test_class_folders_below_an_extra_level(tmp_path, write_sound):
     "text",
     [
         "file,label,ship\na.wav,tug,Anna\nb.wav,tug,Anna\n",
+        "file,label,ship\na.wav,tug,Anna\nb.wav,tug.,Ａnna\n",
         "\ufeffFile;Label;Ship\r\na.wav;tug;Anna\r\n;;\r\nb.wav;Tug;ANNA\r\n\r\n",
         "Harbour, 2024\n\nship\tnotes\tLABEL\tfile\n Anna \tloud\t tug\ta.wav\nAnna\t\ttug\tb.wav",
     ],

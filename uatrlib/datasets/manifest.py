@@ -1,5 +1,6 @@
 """A CSV with the columns `file`, `label` and, if ships are known, `ship`."""
 
+import unicodedata
 from pathlib import Path
 
 from uatrlib.datasets.layout import Entry, Layout, audio_files, read_tables
@@ -14,7 +15,8 @@ def read(path: Path) -> Layout:
 
     def first_spelling(column: str, text: str) -> str:
         # "Anna" and "ANNA" as two ships would leak one ship into both sides of a split.
-        return spellings.setdefault((column, " ".join(text.casefold().split())), text)
+        words = unicodedata.normalize("NFKC", text).casefold().rstrip(".").split()
+        return spellings.setdefault((column, " ".join(words)), text)
 
     for line, cells in rows:
         if not any(cells) or [cell.lower() for cell in cells] == header:

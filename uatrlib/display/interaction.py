@@ -25,6 +25,10 @@ def explore(draw: Callable[..., View], **choices: Sequence[Any]) -> View | ipywi
     """
     values = {name: options[len(options) // 2] for name, options in choices.items()}
     if os.environ.get("UATR_STATIC"):
+        # The site shows only the first slider, but an error behind another must fail the build too.
+        for name, options in list(choices.items())[1:]:
+            for end in (options[0], options[-1]):
+                draw(**{**values, name: end})
         return _prerendered(draw, values, *next(iter(choices.items())))
     # Drawn here first: an error inside a widget's callback would not fail the cell.
     output = ipywidgets.HTML(draw(**values).html)

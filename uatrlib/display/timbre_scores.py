@@ -1,11 +1,10 @@
 """Tables and the trade-off plot of the timbre scores."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
-from uatrlib.display.text import note, table
+from uatrlib.display.text import table
 from uatrlib.display.view import COLOURS, View, figure, picture
 from uatrlib.experiments.timbre_paper import BASELINE, IMPROVED, PAPER
 
@@ -36,15 +35,6 @@ def show_scores(scores: pd.DataFrame, caption: str, columns: Sequence[str] = ())
     shown = scores[[name for name in columns or HEADINGS if name in scores]]
     shown = shown.groupby(level=0, sort=False).agg(summary).rename(columns=HEADINGS)
     return table(shown.rename_axis(None), caption, index=True)
-
-
-def provenance(origin: dict[str, Any]) -> View:
-    """What made a recorded table."""
-    ships = ", ".join(f"{count} {part}" for part, count in origin["ships"].items())
-    return note(
-        f"Recorded with styles from {origin['data']} (ships: {ships}) and simulated content, on "
-        f"{origin['hardware']}, by: {origin['command']}"
-    )
 
 
 def plot_trade_off(points: pd.DataFrame, title: str) -> View:
