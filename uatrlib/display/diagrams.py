@@ -53,6 +53,8 @@ def plot_boundary(model: nn.Module, points: Tensor, labels: Tensor, title: str) 
     axes.contour(line, line, probability, [0.5], colors="black", linewidths=1)
     for label, marker in enumerate("o^"):
         axes.scatter(*points[labels == label].T, marker=marker, color=COLOURS[label], ec="white")
-    axes.set(xlabel="First feature", ylabel="Second feature", title=title)
+    axes.set(
+        xlabel="First feature", ylabel="Second feature", title=title, xlim=(-3, 3), ylim=(-3, 3)
+    )
     canvas.colorbar(image, label="Probability of the triangles' class").ax.set_ylim(0, 1)
     return picture(canvas, f"Two classes of points and the boundary between them. {title}")

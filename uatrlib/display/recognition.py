@@ -104,7 +104,7 @@ def plot_segments_left(histories: Mapping[float, pd.DataFrame], title: str) -> V
         label = f"ε = {epsilon:.0e}" if epsilon else "no pruning"
         axes.plot(history.epoch + 1, history.segments, marker=marker, markersize=3, label=label)
     axes.set(xlabel="Epoch", ylabel="Training segments", title=title, ylim=(0, None))
-    axes.legend()
+    axes.legend(loc="lower left")
     return picture(canvas, f"The training segments left in each epoch, by threshold. {title}")
 
 

@@ -26,7 +26,10 @@ def draw_spectrogram(axes: Axes, level_db: Tensor, hertz: Tensor, seconds: float
 
 
 def plot_spectrograms(
-    panels: Mapping[str, tuple[Tensor, Tensor]], seconds: float, columns: int = 4
+    panels: Mapping[str, tuple[Tensor, Tensor]],
+    seconds: float,
+    columns: int = 4,
+    same_scale: bool = False,
 ) -> View:
     """Spectrograms side by side, from `{title: (decibels [bands, frames], hertz [bands])}`."""
     columns = min(columns, len(panels))
@@ -35,6 +38,8 @@ def plot_spectrograms(
     for number, (title, (level_db, hertz)) in enumerate(panels.items()):
         axes = grid.flat[number]
         image = draw_spectrogram(axes, level_db, hertz, seconds)
+        if same_scale:
+            image.set_clim(grid.flat[0].images[0].get_clim())
         axes.set_title(title)
         if number % columns:
             axes.set_ylabel("")

@@ -24,7 +24,7 @@ def table(frame: pd.DataFrame, caption: str = "", digits: int = 3, index: bool =
     """A table that scrolls sideways on a phone."""
     with pd.option_context("display.max_colwidth", None):
         html = frame.to_html(
-            index=index, border=0, na_rep="", float_format=lambda value: f"{value:.{digits}g}"
+            index=index, border=0, na_rep="", float_format=lambda value: f"{value + 0.0:.{digits}g}"
         )
     body = View(f'<div class="uatr-table tex2jax_ignore" style="overflow-x:auto">{html}</div>')
     return note(caption) + body if caption else body

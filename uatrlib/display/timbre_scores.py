@@ -62,7 +62,7 @@ def plot_trade_off(points: pd.DataFrame, title: str) -> View:
         xlabel="Correlation with the content (higher is better)", title=title, xlim=(-0.03, 1.06)
     )
     axes.set(
-        ylabel="Shape error (dB, lower is better)", ylim=(0, 1.08 * points.shape_error_db.max())
+        ylabel="Shape error (dB, lower is better)", ylim=(-0.6, 1.08 * points.shape_error_db.max())
     )
     axes.legend(loc="upper left")
     return picture(canvas, f"Shape error against correlation with the content. {title}")

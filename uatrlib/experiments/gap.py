@@ -49,7 +49,7 @@ class WithLoudness(Inputs):
 
     def clean(self, indices: Indices) -> tuple[Tensor, Tensor]:
         x, y = super().clean(indices)
-        return x + self.level[torch.as_tensor(indices)], y
+        return x + self.level[torch.tensor(indices)], y
 
 
 def watched_fold(data: str | Path, scale: str, loudness: bool = False, **overrides: Any) -> Any:

@@ -67,7 +67,7 @@ def execute(
         @property
         def kernel_spec(self) -> KernelSpec:
             argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-            return KernelSpec(argv=[*argv, "--log-level=ERROR"], language="python")
+            return KernelSpec(argv=[*argv, "--log-level=CRITICAL"], language="python")
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
             await super().start_kernel(**{**options, "cwd": folder, "env": {**os.environ, **env}})

@@ -151,7 +151,7 @@ def record_paper(
             f"timbre_{name}",
             table,
             command=f"uatr timbre-record {names} --scale {scale} --seeds {seeds}{sets}",
-            data=styles.recordings.description,
+            data="simulated lines" if name == "stage_1" else styles.recordings.description,
             scale=scale,
             other=f"{others.recordings.description}, {len(others.recordings.table)} recordings",
             ships=styles.summary().ships.to_dict(),

@@ -66,5 +66,5 @@ class Inputs:
 
     def clean(self, indices: Indices) -> tuple[Tensor, Tensor]:
         """Spectrograms `[n, bands, frames]` and labels `[n]`."""
-        rows = torch.as_tensor(indices)
+        rows = torch.tensor(indices)
         return self._clean[rows].to(self.device).float(), self.labels[rows].to(self.device)
