@@ -23,5 +23,5 @@ test-site: .venv/dev-installed
 
 .venv/book-installed .venv/dev-installed: .venv/%-installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
 	touch .venv/book-installed $@

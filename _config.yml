@@ -25,8 +25,18 @@ parse:
 
 sphinx:
   recursive_update: true
-  extra_extensions: [sphinx-mathjax-offline]
   config:
+    # Jupyter Book's own list, less sphinx_thebe, whose script throws an error on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinx-mathjax-offline
     myst_heading_anchors: 2
     html_static_path: [book/_static]
     html_css_files: [book.css]

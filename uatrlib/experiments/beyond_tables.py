@@ -15,7 +15,9 @@ def summarise(
 ) -> pd.DataFrame:
     """Each share in per cent, as mean ± standard deviation over seeds."""
     groups = runs.groupby(by, sort=False)
-    return pd.DataFrame({_words(name): groups[name].apply(spread) for name in shares}).reset_index()
+    return pd.DataFrame(
+        {_words(name): groups[name].apply(spread, lone="") for name in shares}
+    ).reset_index()
 
 
 def by_split(runs: pd.DataFrame) -> pd.DataFrame:

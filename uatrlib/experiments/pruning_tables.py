@@ -9,13 +9,13 @@ from uatrlib.experiments.recorded import read_recorded
 RECIPE = ["feature", "method", "epsilon"]
 
 
-def spread(shares: pd.Series) -> str:
+def spread(shares: pd.Series, lone: str = " (one seed)") -> str:
     """Per cent, as mean ± standard deviation over seeds."""
     if shares.empty:
         return "not run"
     if shares.isna().all():
         return "none"
-    deviation = f" ± {100 * shares.std():.1f}" if len(shares) > 1 else " (one seed)"
+    deviation = f" ± {100 * shares.std():.1f}" if len(shares) > 1 else lone
     return f"{100 * shares.mean():.1f}{deviation}"
 
 

@@ -26,9 +26,11 @@ RECIPES: dict[str, dict[str, Any]] = {
 SCORES = ("the paper's score", "similarity")
 
 
-def thinning_runs(data: str | Path, scale: str, seeds: Sequence[int]) -> pd.DataFrame:
+def thinning_runs(
+    data: str | Path, scale: str, seeds: Sequence[int], names: Sequence[str] = tuple(RECIPES)
+) -> pd.DataFrame:
     """Accuracy and training time after each way of removing segments, by recording."""
-    return compare(data, scale, RECIPES, ["recording"], seeds)
+    return compare(data, scale, {name: RECIPES[name] for name in names}, ["recording"], seeds)
 
 
 def pruned_pairs(data: str | Path, scale: str, plant: float = 0, **overrides: Any) -> pd.DataFrame:
