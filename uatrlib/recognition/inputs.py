@@ -67,4 +67,8 @@ class Inputs:
     def clean(self, indices: Indices) -> tuple[Tensor, Tensor]:
         """Spectrograms `[n, bands, frames]` and labels `[n]`."""
         rows = torch.tensor(indices)
-        return self._clean[rows].to(self.device).float(), self.labels[rows].to(self.device)
+        # Not waiting for the GPU lets the next batch be gathered while it works on this one.
+        x, y = (
+            part[rows].to(self.device, non_blocking=True) for part in (self._clean, self.labels)
+        )
+        return x.float(), y
