@@ -5,6 +5,7 @@ frequency of each band in `hertz`.
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
@@ -12,6 +13,8 @@ from scipy.fft import next_fast_len
 from torch import Tensor, nn
 
 from uatrlib.errors import InputError
+
+CPU_CACHE_SAMPLES = 2**18
 
 
 def decibels(power: Tensor) -> Tensor:
@@ -47,9 +50,18 @@ class Stft(nn.Module):
         self.hertz = average_runs(torch.fft.rfftfreq(self.fft_size, 1 / rate), bin_pool, 0)
 
     def forward(self, x: Tensor) -> Tensor:
+        return in_pieces(self._power, x)
+
+    def _power(self, x: Tensor) -> Tensor:
         frames = x.unfold(-1, len(self.window), self.hop) * self.window  # [batch, frames, frame]
         power = squared_magnitude(torch.fft.rfft(frames, self.fft_size))
         return average_runs(average_runs(power, self.frame_pool, -2), self.bin_pool, -1).mT
+
+
+def in_pieces(transform: Callable[[Tensor], Tensor], x: Tensor, least: int = 1) -> Tensor:
+    """`transform(x)`. A CPU is much faster on a few rows at a time, which stay in its cache."""
+    rows = len(x) if x.is_cuda else max(least, CPU_CACHE_SAMPLES // x.shape[-1])
+    return transform(x) if x.ndim == 1 else torch.cat([transform(part) for part in x.split(rows)])
 
 
 def triangles(hertz: Tensor, low: Tensor, centre: Tensor, high: Tensor) -> Tensor:
@@ -81,7 +93,7 @@ class Mel(nn.Module):
         self.hertz = edges[1:-1]
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.filters @ self.stft(x)
+        return in_pieces(lambda rows: self.filters @ self.stft(rows), x)
 
 
 class Cqt(nn.Module):
@@ -107,9 +119,12 @@ class Cqt(nn.Module):
         bands = 1 + int(bins_per_octave * math.log2(highest_hz / lowest_hz))
         self.hertz = lowest_hz * 2 ** (torch.arange(bands, dtype=torch.float64) / bins_per_octave)
         self.lengths = cycles * rate / self.hertz  # of each window, in samples
-        self._octaves: dict[tuple[int, torch.device], list[tuple[Tensor, Tensor]]] = {}
+        self._octaves: dict[tuple[int, torch.device], list[tuple[list[int], Tensor]]] = {}
 
     def forward(self, x: Tensor) -> Tensor:
+        return in_pieces(self._power, x, least=4)  # planning a long FFT costs as much as running it
+
+    def _power(self, x: Tensor) -> Tensor:
         frames = 1 + x.shape[-1] // self.hop
         # Silence after the end keeps the longest window from wrapping round to the start.
         padded = next_fast_len(frames + math.ceil(self.lengths[0] / 2 / self.hop), real=True)
@@ -118,13 +133,18 @@ class Cqt(nn.Module):
         spectrum = torch.fft.rfft(x, padded * self.hop)
         spectrum = F.pad(spectrum, (0, self._octaves[padded, x.device][-1][1].shape[-1]))
         power = []
-        for first, response in self._octaves[padded, x.device]:
-            stretches = spectrum.unfold(-1, response.shape[-1], 1)[..., first, :] * response
-            folded = stretches.unflatten(-1, (-1, padded)).sum(-2)
-            power.append(squared_magnitude(torch.fft.ifft(folded)[..., :frames]))
+        for firsts, responses in self._octaves[padded, x.device]:
+            bands = []
+            for first, response in zip(firsts, responses, strict=True):
+                stretch = spectrum.narrow(-1, first, len(response)) * response
+                bands.append(torch.view_as_real(stretch).unflatten(-2, (-1, padded)).sum(-3))
+            folded = torch.stack(bands, -3)
+            power.append(
+                squared_magnitude(torch.fft.ifft(torch.view_as_complex(folded))[..., :frames])
+            )
         return average_runs(torch.cat(power, -2), self.frame_pool, -1)
 
-    def _design(self, frames: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+    def _design(self, frames: int, device: torch.device) -> list[tuple[list[int], Tensor]]:
         """For each octave, where its filters start in the spectrum and their responses there."""
         size, octaves = frames * self.hop, []
         for band in torch.arange(len(self.hertz)).split(self.bins_per_octave):
@@ -135,5 +155,5 @@ class Cqt(nn.Module):
             offset = (first + torch.arange(width) - centre) * length / size
             hann = offset.sinc() + ((offset - 1).sinc() + (offset + 1).sinc()) / 2
             response = hann * length.sqrt() / self.hop
-            octaves.append((first[:, 0].long().to(device), response.to(device, torch.complex64)))
+            octaves.append((first[:, 0].long().tolist(), response.to(device, torch.complex64)))
         return octaves

@@ -13,8 +13,6 @@ from uatrlib.recognition.settings import Settings
 from uatrlib.runtime import home_for, progress, reuse_freed_memory
 from uatrlib.storage import cached_file, digest
 
-CPU_CACHE_SAMPLES = 2**18
-
 
 class Spectrogram(nn.Module):
     """`[batch, samples]` to `[batch, bands, frames]`: decibels about their mean, divided by 20."""
@@ -32,9 +30,7 @@ class Spectrogram(nn.Module):
         self.key = digest(settings.feature, arguments)
 
     def forward(self, x: Tensor) -> Tensor:
-        # A CPU is much faster on a few rows at a time, which stay in its cache.
-        rows = len(x) if x.is_cuda else max(1, CPU_CACHE_SAMPLES // x.shape[-1])
-        level = decibels(torch.cat([self.power(part) for part in x.split(rows)]))
+        level = decibels(self.power(x))
         return (level - level.mean((1, 2), keepdim=True)) / 20
 
 
