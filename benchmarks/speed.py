@@ -4,6 +4,7 @@ import os
 import re
 import timeit
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from benchmarks.measure import Row, cold, python, side_by_side, uatr, write_corpus
 from uatrlib.datasets.simulated import fleet_manifest
@@ -40,13 +41,18 @@ def cqt(scale: str, epochs: int) -> Iterator[Row]:
     from uatrlib.features import Cqt
     from uatrlib.runtime import pick_device
 
-    def seconds(transform: Callable[[], torch.Tensor]) -> float:
+    def seconds(transform: Callable[[], Any]) -> float:
         return min(timeit.repeat(lambda: float(transform().sum()), number=1, repeat=4))
 
     def measure(count: int, length: int, rate: int, hop: int) -> Row:
         x = torch.randn(count, length * rate, device=pick_device())
         ours = Cqt(rate, hop, lowest_hz=20, bins_per_octave=30)
-        bins = {"hop_length": hop, "fmin": 20, "n_bins": len(ours.hertz), "bins_per_octave": 30}
+        bins: dict[str, Any] = {
+            "hop_length": hop,
+            "fmin": 20,
+            "n_bins": len(ours.hertz),
+            "bins_per_octave": 30,
+        }
         nn_audio = CQT2010v2(rate, **bins, verbose=False).to(x.device)
         rivals = {
             "nnAudio": seconds(lambda: nn_audio(x)),
