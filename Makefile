@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Compiling modules on first use is much faster than having pip compile all of PyTorch.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: book test lab lint test-site
 
