@@ -44,7 +44,8 @@ def build_book(
         data = str(Path(data).expanduser().resolve())
 
     # Listings show the library's comments too, so any changed byte counts.
-    library = [p for p in PACKAGE.rglob("*.*") if not {"_book", "__pycache__"} & set(p.parts)]
+    skipped = {"_book", "__pycache__"}
+    library = [p for p in PACKAGE.rglob("*.*") if skipped.isdisjoint(p.relative_to(PACKAGE).parts)]
     inputs = sorted(library) + sorted((folder / "book/results").glob("*.*"))
     files = [file_digest(path) for path in inputs if path.is_file()]
     key = digest(files, content, scale, seed, publish_audio, shrunk())
