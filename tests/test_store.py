@@ -12,6 +12,7 @@ from uatrlib import runtime
 from uatrlib.errors import InputError
 from uatrlib.experiments import store
 from uatrlib.experiments.store import CHECKPOINT, stored_run
+from uatrlib.fingerprint import code_digest
 
 EDITED = ["datasets/shipsear.py", "experiments/prediction.py", "timbre/settings.py"]
 
@@ -40,6 +41,18 @@ for name in {EDITED}:
     first, after_comment, after_edit = keys("# a comment"), keys("X = 1"), keys("")
     assert first == after_comment and first[0] == first[1] != after_edit[0]
     assert len(set(first)) == 1 + len(EDITED)
+
+
+def test_a_library_that_pip_put_in_any_folder_counts_as_installed(tmp_path, monkeypatch):
+    """A lock has no key, so only a module that is known by its name alone may hold one."""
+    for name in ("listed_by_pip", "written_by_the_reader"):
+        (tmp_path / f"{name}.py").write_text("import threading\nLOCK = threading.Lock()\n")
+    (tmp_path / "listed_by_pip-1.0.dist-info").mkdir()
+    (tmp_path / "listed_by_pip-1.0.dist-info/RECORD").write_text("listed_by_pip.py,,\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert code_digest("listed_by_pip")
+    with pytest.raises(InputError, match="uses a lock"):
+        code_digest("written_by_the_reader")
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import dis
 import functools
 import hashlib
 import importlib
+import importlib.metadata
 import inspect
 import pickle
 import sys
-import sysconfig
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -151,6 +151,13 @@ def _is_installed(module: str) -> bool:
     top = module.partition(".")[0]
     if top in ("__main__", PACKAGE.name):
         return False
-    file = getattr(sys.modules.get(top), "__file__", None) or ""
-    in_environment = file.startswith(sysconfig.get_path("purelib")) or "-packages" in file
-    return top in sys.stdlib_module_names or in_environment
+    file = Path(getattr(sys.modules.get(top), "__file__", None) or "")
+    home = file.parent.parent if file.stem == "__init__" else file.parent
+    # Wherever pip puts a library, as with --target on a cluster, it lists the files beside them.
+    listed = (
+        library.locate_file(name)
+        for library in importlib.metadata.distributions(path=[str(home)])
+        if library.read_text("RECORD")
+        for name in library.files or ()
+    )
+    return top in sys.stdlib_module_names or "-packages" in str(file) or file in listed
