@@ -58,7 +58,10 @@ def rms(x: Tensor) -> Tensor:
 
 def standardize(x: Tensor) -> Tensor:
     """Zero mean and unit variance, so that a recorder's gain says nothing about the class."""
-    return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=1e-24)
+    if x.is_cpu:  # one kernel is faster here, but on a GPU it leaves most cores idle
+        return torch.nn.functional.layer_norm(x, x.shape[-1:], eps=1e-24)
+    variance, mean = torch.var_mean(x, -1, correction=0, keepdim=True)
+    return (x - mean) * (variance + 1e-24).rsqrt()
 
 
 def add_noise(x: Tensor, snr_db: Tensor | float, noise: Tensor | None = None) -> Tensor:

@@ -63,7 +63,7 @@ def cpu_has_bfloat16() -> bool:
 
 
 class Precision:
-    """Mixed precision: bf16 on cards that have it, and fp16 with loss scaling on a T4.
+    """Mixed precision: fp16 with loss scaling on a GPU, where cuDNN has more kernels than for bf16.
 
     A CPU stays in float32, unless `half_on_cpu` allows bf16 and the CPU has it.
     """
@@ -74,9 +74,7 @@ class Precision:
         self.device = device
         self.dtype: torch.dtype | None = None
         if enabled and device.type == "cuda":
-            # torch.cuda.is_bf16_supported() also counts slow emulation.
-            native = torch.cuda.get_device_capability(device)[0] >= 8
-            self.dtype = torch.bfloat16 if native else torch.float16
+            self.dtype = torch.float16
         elif enabled and half_on_cpu and cpu_has_bfloat16():
             self.dtype = torch.bfloat16
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.dtype == torch.float16)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -49,6 +49,7 @@ class Batches:
     ):
         self.inputs, self.s, self.perturb = inputs, s, perturb
         self.samples = s.crop_samples
+        self.spectrogram: Callable[[Tensor], Tensor] = inputs.spectrogram
         example = inputs.segments.waveforms([0])[:, : self.samples]
         self.columns = inputs.spectrogram(example).shape[-1]
         self.generator = train_gan(inputs, train, s) if s.method == "gan" else None
@@ -70,7 +71,7 @@ class Batches:
         return x, y
 
     def _noisy(self, batch: Sequence[int], places: list[float]) -> Tensor:
-        s, spectrogram = self.s, self.inputs.spectrogram
+        s, spectrogram = self.s, self.spectrogram
         if self.bank:
             pairs = zip(batch, places, strict=True)
             rows = [crop(self.waveform(i), self.samples, [place])[0] for i, place in pairs]

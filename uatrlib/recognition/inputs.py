@@ -75,7 +75,6 @@ class Inputs:
         """Features `[n, rows, columns]` and labels `[n]`."""
         rows = torch.tensor(indices)
         # Not waiting for the GPU lets the next batch be gathered while it works on this one.
-        x, y = (
-            part[rows].to(self.device, non_blocking=True) for part in (self._clean, self.labels)
-        )
+        x = self._clean[rows.to(self._clean.device, non_blocking=True)]
+        x, y = (part.to(self.device, non_blocking=True) for part in (x, self.labels[rows]))
         return x.float(), y

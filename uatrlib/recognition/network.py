@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from uatrlib.recognition.layers import StemConvolution, StemPool
 from uatrlib.recognition.memory import MOST_CELLS, recomputing_forward
 
 
@@ -63,7 +64,8 @@ class Recogniser(nn.Module):
 
     def __init__(self, bands: int, classes: int, width: int = 64, heads: int = 8):
         super().__init__()
-        layers = [convolution(1, width, 7, 2), nn.MaxPool2d(3, 2, 1), nn.ReLU()]
+        stem = nn.Sequential(StemConvolution(width), nn.BatchNorm2d(width))
+        layers = [stem, StemPool(), nn.ReLU()]
         self.width = channels = width
         for stage, stride in enumerate((1, 2, 2, 2)):
             wider = width * 2**stage

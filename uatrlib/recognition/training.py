@@ -1,6 +1,7 @@
 """The paper's training loop (sections 2 and 3.3). Chapters 5 to 7 build it in cells."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 
 from uatrlib.errors import InputError, require_tensor
 from uatrlib.recognition.batches import Batches, method_loss
+from uatrlib.recognition.compiling import compiled, repays_compiling
 from uatrlib.recognition.evaluation import require_finite_loss, validate
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.network import Recogniser
@@ -90,6 +92,10 @@ class Trainer:
         # Values of a reader's own feature or network may not fit half precision.
         ours = own.feature is None and own.network is None
         self.precision = Precision(inputs.device, half_on_cpu=True, enabled=ours)
+        self.forward: Callable[[Tensor], tuple[Tensor, Tensor]] = self.model
+        if ours and repays_compiling(inputs, len(train), s):
+            self.forward = compiled(self.model)
+            self.batches.spectrogram = compiled(inputs.spectrogram)
         self.pruner = Pruner(
             train, s.epsilon, s.tau, labels=inputs.labels, score=own.score, seed=s.seed
         )
@@ -121,7 +127,8 @@ class Trainer:
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """One pass over the segments that are left."""
-        s, model, total = self.s, self.model.train(), torch.zeros((), device=self.inputs.device)
+        s, total = self.s, torch.zeros((), device=self.inputs.device)
+        self.model.train()
         batches = self.pruner.next_epoch(s.batch_size)
         for step, batch in enumerate(batches):
             share = warmup_cosine(epoch + (step + 0.5) / len(batches), s.warmup_epochs, s.epochs)
@@ -129,7 +136,7 @@ class Trainer:
                 group["lr"] = share * group["full_lr"]
             x, y = self.batches(batch)
             with self.precision.autocast():
-                z, embeddings = model(x)
+                z, embeddings = self.forward(x)
             z, embeddings = z.float(), embeddings[: len(y)].detach().float()
             pruning_scores = self.pruning_layer(embeddings)
             loss = method_loss(z, y, s) + F.cross_entropy(pruning_scores, y)
