@@ -11,6 +11,7 @@ from uatrlib.errors import require_known
 PARTS = [
     speed.training,
     speed.accuracy,
+    speed.throughput,
     speed.cqt,
     speed.timbre,
     speed.sweep,

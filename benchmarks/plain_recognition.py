@@ -2,10 +2,11 @@
 
 torchaudio features as bands × frames, fresh noise, float32, two forward passes, and features
 recomputed at each step.
-Usage: python -m benchmarks.plain_recognition DATA SCALE EPOCHS SEED
+Usage: python -m benchmarks.plain_recognition DATA SCALE EPOCHS SEED [SECONDS BETWEEN SEGMENTS]
 """
 
 import sys
+import time
 
 import numpy as np
 import soundfile
@@ -23,16 +24,14 @@ from uatrlib.recognition.training import warmup_cosine
 from uatrlib.runtime import pick_device
 
 
-def main(data: str, scale: str, epochs: str, seed: str) -> None:
-    recordings, s = resolve(data, scale, epochs=epochs, seed=seed)
-    device, table = (
-        pick_device(),
-        segment_table(recordings, s.segment_seconds, s.segment_hop_seconds),
-    )
+def main(data: str, scale: str, epochs: str, seed: str, hop_seconds: str = "15") -> None:
+    recordings, s = resolve(data, scale, epochs=epochs, seed=seed, segment_hop_seconds=hop_seconds)
+    device = pick_device()
+    table = segment_table(recordings, s.segment_seconds, s.segment_hop_seconds)
     split, segments = make_split(table, s.split), []
     for path, (_, part) in zip(recordings.table.path, table.groupby("recording"), strict=True):
         sound, rate = soundfile.read(path, dtype="float32")
-        whole = torchaudio.functional.resample(torch.from_numpy(sound), rate, s.rate)
+        whole = torchaudio.functional.resample(torch.from_numpy(sound), rate, s.rate).to(device)
         for start in part.start:
             x = loop_to(whole[round(start * s.rate) :], round(s.segment_seconds * s.rate))
             segments.append((x - x.mean()) / x.std())
@@ -55,7 +54,7 @@ def main(data: str, scale: str, epochs: str, seed: str) -> None:
         return np.array_split(rows, -(-len(rows) // s.batch_size))
 
     def load(batch: np.ndarray) -> tuple[Tensor, Tensor]:
-        return torch.stack([segments[i] for i in batch]).to(device), labels[batch].to(device)
+        return torch.stack([segments[i] for i in batch]), labels[batch].to(device)
 
     @torch.no_grad()
     def accuracy(rows: np.ndarray) -> float:
@@ -64,6 +63,7 @@ def main(data: str, scale: str, epochs: str, seed: str) -> None:
         return sum(right) / len(rows)
 
     for epoch in range(s.epochs):
+        started = time.perf_counter()
         model.train()
         share = warmup_cosine(epoch + 0.5, s.warmup_epochs, s.epochs)
         optimizer.param_groups[0]["lr"] = share * s.learning_rate
@@ -73,8 +73,11 @@ def main(data: str, scale: str, epochs: str, seed: str) -> None:
             snr = torch.empty(len(x), device=device).uniform_(s.min_snr_db, s.max_snr_db)
             noisy = torchaudio.functional.add_noise(x, torch.randn_like(x), snr)
             optimizer.zero_grad()
-            smooth_loss(logits(x), logits(noisy), y, s.alpha).backward()
+            loss = smooth_loss(logits(x), logits(noisy), y, s.alpha)
+            loss.backward()
             optimizer.step()
+        print(f"Loss {loss.item():.3f}", end=", ")  # which also waits for the GPU
+        print(f"{len(split.train) / (time.perf_counter() - started):.1f} segments a second")
         accuracy(split.validation)
     print(f"Accuracy {accuracy(split.test):.1%}")
 

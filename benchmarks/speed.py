@@ -8,9 +8,13 @@ from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
 
+import torch
+
 from benchmarks.measure import Cost, Row, cold, python, side_by_side, uatr, write_corpus
 from uatrbook.site.sources import book_folder
 from uatrlib.datasets.simulated import fleet_manifest
+from uatrlib.recognition.compiling import FEWEST_EPOCHS
+from uatrlib.storage import read_json
 
 
 def smooth_training(data: Path, scale: str, epochs: int, seed: int) -> tuple[Cost, Cost]:
@@ -39,6 +43,27 @@ def accuracy(scale: str, epochs: int) -> Iterator[Row]:
     yield "Its accuracy on `simulated-large`, five seeds", cells[0], cells[1], ""
 
 
+def throughput(scale: str, epochs: int) -> Iterator[Row]:
+    """Epochs at the paper's size once they are under way. Needs a card of 40 GB."""
+    if not torch.cuda.is_available():
+        return
+    with cold() as folder:
+        data = folder / "corpus"
+        write_corpus(data, 32, 170, rate=52_734)
+        printed = python("-m", "benchmarks.plain_recognition", data, "paper", 2, 0, 1).output
+        plain = float(re.findall(r"(\S+) segments a second", printed)[-1])
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "kernels")
+        for kind, count in (("short", 3), ("long", FEWEST_EPOCHS)):
+            changes = [f"--set={c}" for c in (f"epochs={count}", "validate=false")]
+            recipe = ["--method", "smooth", "--set=segment_hop_seconds=1", *changes]
+            uatr("train", "--data", data, "--scale", "paper", *recipe, "--out", folder / kind)
+            first, *rest = read_json(folder / kind / "result.json")["history"]
+            seconds = median(epoch["seconds"] for epoch in rest)
+            ours, warm_up = first["segments"] / seconds, first["seconds"] - seconds
+            outcome = f"{ours / plain:.1f}×, after {warm_up:.0f} s of warming up"
+            yield f"Smooth segments a second, a {kind} run", f"{plain:.0f}", f"{ours:.0f}", outcome
+
+
 def timbre(scale: str, epochs: int) -> Iterator[Row]:
     def seconds(version: str) -> float:
         cache = fleet_manifest().parents[2]
@@ -54,7 +79,6 @@ def timbre(scale: str, epochs: int) -> Iterator[Row]:
 
 def cqt(scale: str, epochs: int) -> Iterator[Row]:
     import librosa
-    import torch
     from nnAudio.features import CQT2010v2
 
     from uatrlib.features import Cqt

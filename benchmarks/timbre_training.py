@@ -1,6 +1,6 @@
 """The seconds that both stages of timbre training take: ours, or with plain PyTorch parts.
 
-The plain parts are the obvious forms, which chapters 11 and 12 write. Use an empty `UATR_STORE`.
+The plain parts are the obvious forms, which chapters 12 and 13 write. Use an empty `UATR_STORE`.
 Usage: python -m benchmarks.timbre_training plain|ours SCALE EPOCHS
 """
 
