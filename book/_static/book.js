@@ -1,4 +1,4 @@
-// Sliders, enlarged figures, and a sign on whatever scrolls sideways.
+// Sliders, enlarged figures, narrow tables, and a sign on whatever scrolls sideways.
 
 function connectSliders(root) {
   const inputs = [...root.querySelectorAll(":scope > label > input")];
@@ -34,6 +34,11 @@ function letEnlarge(image) {
   });
 }
 
+function letWrapAtUnderscores(heading) {
+  const parts = heading.textContent.split(/(?<=_)/);
+  heading.replaceChildren(...parts.flatMap((part) => [part, document.createElement("wbr")]));
+}
+
 function signIfItScrolls(box) {
   const sign = Object.assign(document.createElement("div"), {
     className: "uatr-scrolls",
@@ -51,5 +56,6 @@ window.addEventListener("load", () => {
   const each = (selector, act) => document.querySelectorAll(`article :is(${selector})`).forEach(act);
   each(".uatr-slider", connectSliders);
   each(".cell_output img", letEnlarge);
+  each(".dataframe thead th", letWrapAtUnderscores);
   each("div.math, .highlight > pre, .output.text_html, .pst-scrollable-table-container", signIfItScrolls);
 });

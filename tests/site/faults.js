@@ -25,7 +25,7 @@ async () => {
   const signed = (box) => box.previousElementSibling?.matches(".uatr-scrolls:not([hidden])");
   await until("something is cut off with no sign", () => all("div, pre").filter(cutOff).every(signed));
   if (clientWidth > 1200) {
-    for (const box of all(".cell_input pre, div.math").filter(cutOff)) {
+    for (const box of all("div, pre").filter(cutOff)) {
       faults.push(`cut off on a desktop: ${box.textContent.slice(0, 60)}`);
     }
   }
