@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 import soundfile
 
-Row = tuple[str, str, str, str]  # the work, plain, ours, the outcome
+Row = tuple[str, str, str, str]  # the work, its two measurements, the outcome
 
 
 class Cost(NamedTuple):

@@ -1,4 +1,4 @@
-"""Each function measures one kind of work, and yields rows of the table."""
+"""Ours beside a plain version. Each function measures one kind of work, and yields rows."""
 
 import os
 import re
@@ -120,39 +120,3 @@ def sweep(scale: str, epochs: int) -> Iterator[Row]:
         axes = ["-p", "epsilon", "1e-4,1e-5,1e-6", "-p", "seed", "0,1"]
         ours = uatr("sweep", notebook, *fixed, *axes, "--out", folder / "sweep").seconds
     yield side_by_side("A sweep of six points, against a loop of papermill", plain, ours)
-
-
-def commands(scale: str, epochs: int) -> Iterator[Row]:
-    with cold() as folder:
-        yield "`uatr --help`", "", f"{uatr('--help').seconds:.2f} s", ""
-        many = write_corpus(folder / "many", 600, 5)
-        yield (
-            "`uatr inspect`, 600 files",
-            "",
-            f"{uatr('inspect', folder / 'many').seconds:.2f} s",
-            "",
-        )
-        (hour,) = write_corpus(folder / "hour", 1, 3600, rate=48_000)
-        write_corpus(folder / "few", 24, 30)
-        works: dict[str, list[object]] = {
-            "`uatr transfer`": ["transfer", hour, many[0], folder / "y.wav"]
-        }
-        for method in ("plain", "best"):
-            options = ["--method", method, "--set", "epochs=1", "--out", folder / method]
-            uatr("train", "--data", folder / "few", "--scale", scale, *options)
-            works[f"`uatr predict` ({method})"] = ["predict", folder / method, hour]
-        for work, words in works.items():
-            cost = uatr(*words)
-            outcome = f"{3600 / cost.seconds:.0f}× real time, {cost.gigabytes:.1f} GB"
-            yield f"{work}, an hour at 48 kHz", "", f"{cost.seconds:.3g} s", outcome
-
-
-def size(scale: str, epochs: int) -> Iterator[Row]:
-    """A corpus as long as DeepShip, and a tenth of it. Needs 17 GB of disk."""
-    for files in (61, 610):
-        with cold() as folder:
-            write_corpus(folder / "corpus", files, 278)
-            options = ["--method", "smooth", "--set", "epochs=1", "--out", folder / "run"]
-            cost = uatr("train", "--data", folder / "corpus", "--scale", scale, *options)
-        work = f"Decoding, features and one smooth epoch on {files * 278 / 3600:.1f} hours"
-        yield work, "", f"{cost.seconds:.3g} s", f"{cost.gigabytes:.1f} GB"

@@ -118,3 +118,12 @@ def test_scores_agree_with_scikit_learn():
     )
     assert scores["confusion"] == metrics.confusion_matrix(label, predicted).tolist()
     assert scores["majority_accuracy"] == (label == "a").mean()
+
+
+def test_a_resumed_pruner_leaves_each_class_one_segment():
+    labels = [0, 0, 0, 1, 1, 2]
+    first, resumed = (Pruner(6, labels=labels) for _ in range(2))
+    first.remove_at_random(2)
+    resumed.load_state_dict(first.state_dict())
+    resumed.remove_at_random(6)
+    assert [labels[segment] for segment in resumed.kept] == [0, 1, 2]

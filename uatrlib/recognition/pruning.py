@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -45,6 +45,7 @@ class Pruner:
         self.removed: list[dict[str, Any]] = []  # segment, epoch, beside and score
         self.lowest_score = math.inf
         self._rng = np.random.default_rng(seed)
+        self._sort_by_class()
 
     @property
     def kept(self) -> np.ndarray:
@@ -94,11 +95,20 @@ class Pruner:
                 count -= 1
 
     def _remove(self, segment: int, beside: int | None = None, score: float | None = None) -> bool:
-        if self.labels and Counter(self.labels[i] for i in self.kept)[self.labels[segment]] == 1:
-            return False
+        if self.labels:
+            left = self._by_class[self.labels[segment]]
+            if len(left) == 1:
+                return False
+            left.discard(int(segment))
         entry = {"segment": int(segment), "epoch": self.epoch, "beside": beside, "score": score}
         self.removed.append(entry)
         return True
+
+    def _sort_by_class(self) -> None:
+        self._by_class: defaultdict[Any, set[int]] = defaultdict(set)
+        if self.labels:
+            for segment in self.kept.tolist():
+                self._by_class[self.labels[segment]].add(segment)
 
     def state_dict(self) -> dict[str, Any]:
         """What a checkpoint between two epochs must hold."""
@@ -107,6 +117,7 @@ class Pruner:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.epoch, self.removed = state["epoch"], state["removed"]
         self.lowest_score = state["lowest_score"]
+        self._sort_by_class()
 
 
 def threshold_advice(epsilon: float, lowest_score: float) -> str:
