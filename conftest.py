@@ -3,9 +3,15 @@
 import os
 import shutil
 import tempfile
+from functools import partial
+
+from nbmake import nb_run
+
+from uatrlib.experiments.kernels import PortlessManager
 
 
 def pytest_configure(config):
+    nb_run.NotebookClient = partial(nb_run.NotebookClient, kernel_manager_class=PortlessManager)
     if hasattr(config, "workerinput"):
         return  # an xdist worker inherits the environment
     scratch = tempfile.mkdtemp(prefix="uatr-tests-")

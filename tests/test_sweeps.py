@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ import nbformat
 import pandas as pd
 import psutil
 import pytest
+from jupyter_client.connect import LocalPortCache
 
 from uatrlib.errors import InputError
 from uatrlib.experiments import notebooks
@@ -100,6 +102,17 @@ def test_a_changed_file_or_module_gives_a_new_result(toy):
         run_sweep(notebook, {}, "out")
         found += list(pd.read_csv("out/results.csv").m)
     assert found == [2, 30, 3000]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has sockets with a mere name")
+def test_a_point_runs_though_its_port_was_taken_while_its_kernel_started(toy, monkeypatch):
+    notebook = toy("x = 0", "report_metrics({'twice': 2 * x})")
+    with socket.create_server(("127.0.0.1", 0)) as rival:
+        monkeypatch.setattr(
+            LocalPortCache, "find_available_port", lambda *_: rival.getsockname()[1]
+        )
+        monkeypatch.setattr(LocalPortCache, "return_port", lambda *_: None)
+        assert list(run_sweep(notebook, {"x": [1, 2]}, "out").twice) == [2, 4]
 
 
 def test_points_share_no_state_and_a_dead_kernel_spares_the_rest(toy):

@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -23,6 +24,18 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_client.provisioning import LocalProvisioner
 
 QUIET = "--log-level=CRITICAL"
+
+
+class PortlessManager(AsyncKernelManager):
+    """Jupyter picks TCP ports well before a kernel binds them, and another may take one between.
+
+    On Linux a socket can have a name in place of a port, and leaves no file behind.
+    """
+
+    def __init__(self, **options: Any):
+        if sys.platform == "linux":
+            options |= {"transport": "ipc", "ip": f"@uatr-{uuid.uuid4().hex}"}
+        super().__init__(**options)
 
 
 class Kernels:
@@ -56,7 +69,7 @@ class Kernels:
                 self.process = _Fork(self.pid)  # type: ignore[assignment]
                 return self.connection_info
 
-        class ThisPython(AsyncKernelManager):
+        class ThisPython(PortlessManager):
             # A kernel named "python3" may belong to another environment.
             @property
             def kernel_spec(self) -> KernelSpec:
