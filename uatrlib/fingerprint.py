@@ -133,10 +133,11 @@ def _references(code: CodeType) -> tuple[list[str], list[str]]:
 
 def _members(owner: object) -> list[Any]:
     # A package gains its submodules as they are imported, and they say nothing of its own code.
+    # Nor does what torch.compile leaves in a module, under names such as __compiled_fn_1.
     return [
         (name, value)
         for name, value in vars(owner).items()
-        if (callable(value) or not name.startswith(("__", "_abc_")))
+        if ((callable(value) and name.endswith("__")) or not name.startswith(("__", "_abc_")))
         and not (isinstance(value, ModuleType) and hasattr(owner, "__path__"))
     ]
 
