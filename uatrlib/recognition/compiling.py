@@ -14,6 +14,7 @@ from uatrlib.recognition.settings import Settings
 
 FEWEST_CELLS = 2**36  # in an epoch, times the width: 3,000 segments at the scale `paper`
 FEWEST_EPOCHS = 10
+BATCH_SIZES = 2  # as many as an epoch has
 
 
 def repays_compiling(inputs: Inputs, segments: int, s: Settings) -> bool:
@@ -28,8 +29,13 @@ def repays_compiling(inputs: Inputs, segments: int, s: Settings) -> bool:
 def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
     """`function`, with fused kernels and TF32 products. Without a C compiler it runs as it is."""
     fused = torch.compile(function, dynamic=False, options={"comprehensive_padding": False})
+    sizes: set[int] = set()
 
     def call(x: Tensor) -> Any:
+        # Heavy pruning shrinks the batches, and the few that are left repay no new compilation.
+        if len(x) not in sizes and len(sizes) == BATCH_SIZES:
+            return function(x)
+        sizes.add(len(x))
         tf32 = torch.backends.cuda.matmul.allow_tf32
         torch.backends.cuda.matmul.allow_tf32 = True
         try:
