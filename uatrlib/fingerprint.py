@@ -13,7 +13,7 @@ import inspect
 import pickle
 import sys
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 from uatrlib.errors import InputError
@@ -96,7 +96,8 @@ def _parts(value: Any) -> list[Any]:
 
 def _function_parts(function: FunctionType) -> list[Any]:
     code, home = function.__code__, function.__globals__.get("__name__", "__main__")
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
+    # A cell is empty if its variable was set only in a branch that did not run.
+    closure = [() if c == CellType() else (c.cell_contents,) for c in function.__closure__ or ()]
     if _is_installed(home):
         return [home, code.co_qualname, closure]
     logic = [_instructions(code, function.__doc__), function.__defaults__, function.__kwdefaults__]

@@ -64,6 +64,19 @@ class Mine(torch.nn.Module):
     assert len({folder(), *(folder(**edit) for edit in edits)}) == 5
 
 
+def test_a_part_may_close_over_a_variable_that_was_never_set(hums, short):
+    def folder(louder):
+        if louder:
+            gains = torch.tensor([2.0, 3.0])
+
+        def perturb(x):
+            return gains.mean() * x if louder else x
+
+        return run_recognition(hums, **short, method="smooth", perturb=perturb).folder
+
+    assert folder(False) == folder(False) != folder(True)
+
+
 def test_an_own_score_decides_what_is_pruned(hums, short):
     everything_alike = run_recognition(hums, **short, epsilon=1, score=lambda s, e: 0 * s @ s.T)
     assert everything_alike.result["kept"] == 2
