@@ -148,3 +148,17 @@ def test_the_larger_scale(assert_says):
         f"from {quick.baseline:.1f} to {colab.baseline:.1f}%",
         f"{quick['both ideas']:.1f}% at `quick` and {colab['both ideas']:.1f}% at `colab`",
     )
+
+
+def test_no_recipe_beats_the_full_size_baseline(assert_says):
+    runs = table("thresholds_sweep", scale="paper").groupby(["method", "epsilon"])
+    means = (100 * runs.accuracy.mean()).round(1)
+    assert means["plain", 0] == means.max() == 64.9
+    assert means["smooth", 1e-5] == 62.6
+    assert runs.validation_accuracy.mean()["smooth"].drop(0).idxmax() == 1e-6
+    assert_says(
+        "10_verdict",
+        f"At full size the baseline scores {means['plain', 0]}%",
+        f"score {means['smooth', 1e-5]}%",
+        f"which scores {means['smooth', 1e-6]}%",
+    )
