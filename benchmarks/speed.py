@@ -2,8 +2,10 @@
 
 import os
 import re
+import tempfile
 import timeit
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
@@ -17,30 +19,43 @@ from uatrlib.recognition.compiling import FEWEST_EPOCHS
 from uatrlib.storage import read_json
 
 
-def smooth_training(data: Path, scale: str, epochs: int, seed: int) -> tuple[Cost, Cost]:
-    """The plain version and ours, each from an empty cache, doing the same work."""
+def plain_training(data: Path, scale: str, epochs: int, seed: int) -> Cost:
+    return python("-m", "benchmarks.plain_recognition", data, scale, epochs, seed)
+
+
+def our_training(data: Path, scale: str, epochs: int, seed: int, program: str = "uatrlib") -> Cost:
+    """The same work as the plain version's."""
     changes = [f"--set={change}" for change in (f"epochs={epochs}", "patience=0", "refit=false")]
     recipe = ["--scale", scale, "--method", "smooth", "--seed", seed, *changes]
-    with cold():
-        plain = python("-m", "benchmarks.plain_recognition", data, scale, epochs, seed)
-    with cold() as folder:
-        return plain, uatr("train", "--data", data, *recipe, "--out", folder / "run")
+    with tempfile.TemporaryDirectory() as folder:
+        return python("-m", program, "train", "--data", data, *recipe, "--out", f"{folder}/run")
 
 
 def training(scale: str, epochs: int) -> Iterator[Row]:
-    pairs = [smooth_training(fleet_manifest(), scale, epochs, seed) for seed in range(3)]
-    plain, ours = (median(cost.seconds for cost in costs) for costs in zip(*pairs, strict=True))
+    data = fleet_manifest()
+
+    def seconds(train: Callable[..., Cost], seed: int) -> float:
+        with cold():
+            return train(data, scale, epochs, seed).seconds
+
+    pairs = [(seconds(plain_training, seed), seconds(our_training, seed)) for seed in range(3)]
+    plain, ours = map(median, zip(*pairs, strict=True))
     yield side_by_side(f"Smooth training, {epochs} epochs, median of three", plain, ours)
 
 
 def accuracy(scale: str, epochs: int) -> Iterator[Row]:
-    data = fleet_manifest("simulated-large")
-    pairs = [smooth_training(data, scale, epochs, seed) for seed in range(5)]
-    cells = []
-    for costs in zip(*pairs, strict=True):
+    data, on_gpu = fleet_manifest("simulated-large"), torch.cuda.is_available()
+
+    def over_seeds(train: Callable[..., Cost], *more: str) -> str:
+        with cold(), ThreadPoolExecutor(5 if on_gpu else 1) as pool:
+            costs = list(pool.map(lambda seed: train(data, scale, epochs, seed, *more), range(5)))
         scores = [float(re.findall(r"Accuracy (\S+)%", cost.output)[0]) for cost in costs]
-        cells.append(f"{mean(scores):.1f} ± {stdev(scores):.1f}%")
-    yield "Its accuracy on `simulated-large`, five seeds", cells[0], cells[1], ""
+        return f"{mean(scores):.1f} ± {stdev(scores):.1f}%"
+
+    plain = over_seeds(plain_training)
+    yield "Its accuracy on `simulated-large`, five seeds", plain, over_seeds(our_training), ""
+    if on_gpu:
+        yield "The same, compiled", plain, over_seeds(our_training, "benchmarks.compiled"), ""
 
 
 def throughput(scale: str, epochs: int) -> Iterator[Row]:
