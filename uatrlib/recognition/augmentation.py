@@ -17,6 +17,7 @@ from uatrlib.runtime import progress
 
 LATENT = 16
 LEARNING_RATE = 2e-3
+MOST_FRAMES = 150  # in training; both networks treat every frame alike, so a stretch will do
 
 
 class Generator(nn.Module):
@@ -35,10 +36,10 @@ class Generator(nn.Module):
         self.bands = nn.Linear(hidden, bands)
         self.grain = nn.Parameter(torch.full((bands,), 0.2))
 
-    def forward(self, labels: Tensor) -> Tensor:
-        label = self.label(labels)
+    def forward(self, labels: Tensor, frames: int | None = None) -> Tensor:
+        label, frames = self.label(labels), frames or self.frames
         ship = self.ship(torch.cat([label, torch.randn_like(label)], 1))  # [n, hidden]
-        noise = torch.randn(len(labels), self.frames + 2, LATENT, device=labels.device)
+        noise = torch.randn(len(labels), frames + 2, LATENT, device=labels.device)
         drift = 0.2 * self.drift(_with_neighbours(noise))  # [n, frames, hidden]
         x = self.bands(F.leaky_relu(ship[:, None] + drift, 0.2))
         return self.mean + self.spread * (x + self.grain * torch.randn_like(x)).mT
@@ -86,7 +87,10 @@ def train_gan(inputs: Inputs, train: np.ndarray, settings: Settings) -> Generato
             optimizer.zero_grad()
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / settings.gan_steps)
         real, y = inputs.clean(np.random.choice(train, settings.batch_size))
-        on_real, on_fake = realness(torch.cat([real, generator(y)]), y.repeat(2)).chunk(2)
+        if real.shape[-1] > MOST_FRAMES:
+            real = real.narrow(-1, np.random.randint(real.shape[-1] - MOST_FRAMES + 1), MOST_FRAMES)
+        fake = generator(y, real.shape[-1])
+        on_real, on_fake = realness(torch.cat([real, fake]), y.repeat(2)).chunk(2)
         (-on_fake.mean()).backward(inputs=list(generator.parameters()), retain_graph=True)
         hinge = (1 - on_real).relu().mean() + (1 + on_fake).relu().mean()
         hinge.backward(inputs=list(judge.parameters()))
