@@ -1,8 +1,8 @@
-"""The `uatr` command, made to compile a run that is too short to repay it."""
+"""The `uatr` command, made to compile even a run that does not repay it."""
 
-import runpy
+from unittest.mock import patch
 
-from uatrlib.recognition import compiling
+from uatrlib.cli import main
 
-compiling.FEWEST_CELLS = 0
-runpy.run_module("uatrlib", run_name="__main__")
+with patch("uatrlib.recognition.training.repays_compiling", lambda *_: True):
+    main()

@@ -5,7 +5,6 @@ import re
 import tempfile
 import timeit
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
@@ -44,17 +43,17 @@ def training(scale: str, epochs: int) -> Iterator[Row]:
 
 
 def accuracy(scale: str, epochs: int) -> Iterator[Row]:
-    data, on_gpu = fleet_manifest("simulated-large"), torch.cuda.is_available()
+    data = fleet_manifest("simulated-large")
 
     def over_seeds(train: Callable[..., Cost], *more: str) -> str:
-        with cold(), ThreadPoolExecutor(5 if on_gpu else 1) as pool:
-            costs = list(pool.map(lambda seed: train(data, scale, epochs, seed, *more), range(5)))
+        with cold():
+            costs = [train(data, scale, epochs, seed, *more) for seed in range(5)]
         scores = [float(re.findall(r"Accuracy (\S+)%", cost.output)[0]) for cost in costs]
         return f"{mean(scores):.1f} ± {stdev(scores):.1f}%"
 
     plain = over_seeds(plain_training)
     yield "Its accuracy on `simulated-large`, five seeds", plain, over_seeds(our_training), ""
-    if on_gpu:
+    if torch.cuda.is_available():
         yield "The same, compiled", plain, over_seeds(our_training, "benchmarks.compiled"), ""
 
 
