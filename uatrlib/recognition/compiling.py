@@ -1,15 +1,20 @@
 """`torch.compile`, for the runs in which it was measured to repay its minute of warming up."""
 
+import copy
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from uatrlib.audio import standardize
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.memory import MOST_CELLS
+from uatrlib.recognition.noisy_mel import HIGHEST_SNR_DB, NoisyMel
+from uatrlib.recognition.regularization import white_noise
 from uatrlib.recognition.settings import Settings
 
 FEWEST_CELLS = 2**36  # in an epoch, times the width: 3,000 segments at the scale `paper`
@@ -27,7 +32,7 @@ def repays_compiling(inputs: Inputs, segments: int, s: Settings) -> bool:
 
 
 def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
-    """`function`, with fused kernels and TF32 products. Without a C compiler it runs as it is."""
+    """`function`, with fused kernels. Without a C compiler it runs as it is."""
     fused = torch.compile(function, dynamic=False, options={"comprehensive_padding": False})
     sizes: set[int] = set()
 
@@ -36,13 +41,27 @@ def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
         if len(x) not in sizes and len(sizes) == BATCH_SIZES:
             return function(x)
         sizes.add(len(x))
-        tf32 = torch.backends.cuda.matmul.allow_tf32
-        torch.backends.cuda.matmul.allow_tf32 = True
-        try:
-            with torch._dynamo.config.patch(suppress_errors=True), warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*complex operators")  # the FFT stays cuFFT's
-                return fused(x)
-        finally:
-            torch.backends.cuda.matmul.allow_tf32 = tf32
+        with torch._dynamo.config.patch(suppress_errors=True), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*complex operators")  # an FFT stays cuFFT's
+            return fused(x)
 
     return call
+
+
+def compiled_noisy_features(inputs: Inputs, s: Settings) -> Callable[[Tensor], Tensor]:
+    """From waveforms as they were recorded to the features of their noisy copies."""
+    spectrogram: Any = copy.deepcopy(inputs.spectrogram)
+    if s.max_snr_db <= HIGHEST_SNR_DB:
+        spectrogram.power = NoisyMel(spectrogram.power)
+    lowest, highest = s.min_snr_db, s.max_snr_db
+    return compiled(lambda x: spectrogram(white_noise(standardize(x), lowest, highest)))
+
+
+@contextmanager
+def tuned() -> Iterator[None]:
+    """Within this block, cuDNN times its ways to convolve, and keeps the fastest."""
+    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
+    try:
+        yield
+    finally:
+        torch.backends.cudnn.benchmark = before
