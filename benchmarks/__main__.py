@@ -15,6 +15,7 @@ TABLES = {
         speed.throughput,
         speed.cqt,
         speed.timbre,
+        speed.timbre_throughput,
         speed.sweep,
         kills.kills,
     ],

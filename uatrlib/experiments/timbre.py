@@ -72,7 +72,8 @@ def content_source(settings: TimbreSettings) -> Source:
     )
 
     def draw(count: int, samples: int) -> Tensor:
-        frequency, amplitude, phase = pick(lines, torch.randint(len(lines.phase), (count,)))
+        rows = torch.randint(len(lines.phase), (count,)).to(lines.phase.device, non_blocking=True)
+        frequency, amplitude, phase = pick(lines, rows)
         start = torch.rand_like(phase[:, :1]) * (SECONDS - samples / RATE)
         phase = phase + 2 * torch.pi * frequency * start
         return render(Lines(frequency, amplitude, phase), samples)

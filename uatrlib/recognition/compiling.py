@@ -2,7 +2,6 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +15,7 @@ from uatrlib.recognition.memory import MOST_CELLS
 from uatrlib.recognition.noisy_mel import HIGHEST_SNR_DB, NoisyMel
 from uatrlib.recognition.regularization import white_noise
 from uatrlib.recognition.settings import Settings
+from uatrlib.speedups import compiled, is_recent_gpu
 
 FEWEST_CELLS = 2**36  # in an epoch, times the width: 3,000 segments at the scale `paper`
 FEWEST_EPOCHS = 10
@@ -27,13 +27,12 @@ def repays_compiling(inputs: Inputs, segments: int, s: Settings) -> bool:
     cells = math.prod(inputs.shape) * s.width
     is_long = segments * cells >= FEWEST_CELLS and s.epochs >= FEWEST_EPOCHS
     is_usual = s.feature == "mel" and not s.crop_seconds and 2 * s.batch_size * cells <= MOST_CELLS
-    on_card = inputs.device.type == "cuda"
-    return is_long and is_usual and on_card and torch.cuda.get_device_capability()[0] >= 9
+    return is_long and is_usual and is_recent_gpu(inputs.device)
 
 
-def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
-    """`function`, with fused kernels. Without a C compiler it runs as it is."""
-    fused = torch.compile(function, dynamic=False, options={"comprehensive_padding": False})
+def compiled_for_batches(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
+    """`function`, compiled for the first sizes of batch that it meets."""
+    fused = compiled(function)
     sizes: set[int] = set()
 
     def call(x: Tensor) -> Any:
@@ -41,9 +40,7 @@ def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
         if len(x) not in sizes and len(sizes) == BATCH_SIZES:
             return function(x)
         sizes.add(len(x))
-        with torch._dynamo.config.patch(suppress_errors=True), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*complex operators")  # an FFT stays cuFFT's
-            return fused(x)
+        return fused(x)
 
     return call
 
@@ -54,7 +51,7 @@ def compiled_noisy_features(inputs: Inputs, s: Settings) -> Callable[[Tensor], T
     if s.max_snr_db <= HIGHEST_SNR_DB:
         spectrogram.power = NoisyMel(spectrogram.power)
     lowest, highest = s.min_snr_db, s.max_snr_db
-    return compiled(lambda x: spectrogram(white_noise(standardize(x), lowest, highest)))
+    return compiled_for_batches(lambda x: spectrogram(white_noise(standardize(x), lowest, highest)))
 
 
 @contextmanager

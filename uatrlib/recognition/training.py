@@ -14,7 +14,12 @@ from torch import Tensor, nn
 
 from uatrlib.errors import InputError, require_tensor
 from uatrlib.recognition.batches import Batches, method_loss
-from uatrlib.recognition.compiling import compiled, compiled_noisy_features, repays_compiling, tuned
+from uatrlib.recognition.compiling import (
+    compiled_for_batches,
+    compiled_noisy_features,
+    repays_compiling,
+    tuned,
+)
 from uatrlib.recognition.evaluation import require_finite_loss, validate
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.network import Recogniser
@@ -96,7 +101,7 @@ class Trainer:
         self.forward: Callable[[Tensor], tuple[Tensor, Tensor]] = self.model
         self.is_compiled = ours and repays_compiling(inputs, len(train), s)
         if self.is_compiled:
-            self.forward = compiled(self.model)
+            self.forward = compiled_for_batches(self.model)
         if self.is_compiled and not own.perturb:
             self.batches.fused = compiled_noisy_features(inputs, s)
         self.pruner = Pruner(
