@@ -24,20 +24,6 @@ def test_compiling_leaves_the_keys_of_stored_results_as_they_were():
     assert code_digest("uatrlib.recognition.inputs") == before
 
 
-@pytest.fixture
-def graphs(monkeypatch):
-    """The graphs that torch.compile traces. Each runs as it is, which needs no C compiler."""
-    traced, compile = [], torch.compile
-
-    def backend(graph, inputs, options):
-        traced.append(graph)
-        return graph
-
-    torch.compiler.reset()
-    monkeypatch.setattr(torch, "compile", lambda f, **rest: compile(f, backend=backend, **rest))
-    return traced
-
-
 def test_a_compiled_run_ends_and_shrinking_batches_are_not_compiled_again(
     hums, short, graphs, monkeypatch
 ):

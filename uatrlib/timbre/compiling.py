@@ -32,8 +32,8 @@ def fused(network: Autoencoder) -> Iterator[None]:
     any_size = compiled(corrected, dynamic=True, **RECOMPUTE)
 
     def compiled_block(h: Tensor, dilated: Tensor, mix: Tensor, gap: int) -> Tensor:
-        torch._dynamo.mark_static(dilated, (1, 2))
-        torch._dynamo.mark_static(mix, (1, 2))
+        torch._dynamo.mark_static(dilated, [1, 2])
+        torch._dynamo.mark_static(mix, [1, 2])
         return any_size(h, dilated, mix, gap)
 
     def use(block: Callable[..., Tensor], search: Callable[..., Tensor]) -> None:
