@@ -15,7 +15,6 @@ TABLES = {
         speed.throughput,
         speed.cqt,
         speed.timbre,
-        speed.timbre_throughput,
         speed.sweep,
         kills.kills,
     ],

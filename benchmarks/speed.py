@@ -1,6 +1,5 @@
 """Ours beside a plain version. Each function measures one kind of work, and yields rows."""
 
-import json
 import os
 import re
 import tempfile
@@ -10,7 +9,6 @@ from pathlib import Path
 from statistics import mean, median, stdev
 from typing import Any
 
-import numpy as np
 import torch
 
 from benchmarks.measure import Cost, Row, cold, python, side_by_side, uatr, write_corpus
@@ -80,32 +78,13 @@ def throughput(scale: str, epochs: int) -> Iterator[Row]:
             yield f"Smooth segments a second, a {kind} run", f"{plain:.0f}", f"{ours:.0f}", outcome
 
 
-def timbre_seconds(*words: object) -> np.ndarray:
-    """`[stages, epochs]`, from an empty store."""
-    cache = fleet_manifest().parents[2]
-    with cold() as folder:
-        os.environ.update(UATR_CACHE=str(cache), TORCHINDUCTOR_CACHE_DIR=str(folder / "kernels"))
-        printed = python("-m", "benchmarks.timbre_training", *words).output
-    return np.array(json.loads(re.findall(r"^\[\[.*", printed, re.MULTILINE)[-1]))
-
-
-def timbre_throughput(scale: str, epochs: int) -> Iterator[Row]:
-    """Steps at the paper's size once they are under way."""
-    if not torch.cuda.is_available():
-        return
-    steps, rates = 20, {}
-    for version, kind in (("plain", ""), ("ours", "short"), ("long", "long")):
-        first, *rest = timbre_seconds(version, "paper", 4, steps).sum(0)
-        rates[version], warm_up = 2 * steps / median(rest), first - median(rest)
-        if kind:
-            plain, ours = rates["plain"], rates[version]
-            outcome = f"{ours / plain:.1f}×, after {warm_up:.0f} s of warming up"
-            yield f"Timbre steps a second, a {kind} run", f"{plain:.1f}", f"{ours:.1f}", outcome
-
-
 def timbre(scale: str, epochs: int) -> Iterator[Row]:
     def seconds(version: str) -> float:
-        return timbre_seconds(version, scale, min(epochs, 20)).sum()
+        cache = fleet_manifest().parents[2]
+        with cold():
+            os.environ["UATR_CACHE"] = str(cache)
+            run = python("-m", "benchmarks.timbre_training", version, scale, min(epochs, 20))
+        return float(run.output.split()[-1])
 
     pairs = [(seconds("plain"), seconds("ours")) for _ in range(3)]
     plain, ours = map(median, zip(*pairs, strict=True))

@@ -1,14 +1,11 @@
 """The seconds that both stages of timbre training take: ours, or with plain PyTorch parts.
 
 The plain parts are the obvious forms, which chapters 12 and 13 write. Use an empty `UATR_STORE`.
-`long` is ours as it would train in a long run. Prints the seconds of each epoch of each stage.
-Usage: python -m benchmarks.timbre_training plain|ours|long SCALE EPOCHS [STEPS AN EPOCH]
+Usage: python -m benchmarks.timbre_training plain|ours SCALE EPOCHS
 """
 
-import json
 import sys
 from contextlib import ExitStack
-from typing import Any
 from unittest.mock import patch
 
 import torch
@@ -19,7 +16,7 @@ from uatrlib.allocator import reuse_freed_memory
 from uatrlib.datasets.styles import load_styles
 from uatrlib.experiments.timbre import timbre_settings, train_timbre
 from uatrlib.timbre.filterbank import STRIDES, as_channels, responses
-from uatrlib.timbre.residual import Residual
+from uatrlib.timbre.network import Residual
 from uatrlib.timbre.settings import RATE
 
 
@@ -60,27 +57,22 @@ PLAIN = {
     "uatrlib.simulation.narrowband.sum_sinusoids": sum_sinusoids,
     "uatrlib.timbre.network.split_bands": split_bands,
     "uatrlib.timbre.network.merge_bands": merge_bands,
-    "uatrlib.timbre.residual.Residual.forward": residual,
+    "uatrlib.timbre.network.Residual.forward": residual,
     "uatrlib.timbre.quantizer.nearest_code": nearest_code,
     "torch.optim.Adam": lambda parameters, fused: ADAM(parameters),
     "uatrlib.experiments.timbre.code_digest": lambda name: "plain",
-    "uatrlib.timbre.training.repays_compiling": lambda *_: False,
 }
-LONG = {"uatrlib.timbre.training.repays_compiling": lambda *_: True}
-VERSIONS: dict[str, dict[str, Any]] = {"plain": PLAIN, "ours": {}, "long": LONG}
 
 
-def main(version: str, scale: str, epochs: str, steps: str = "") -> None:
-    if version != "plain":
+def main(version: str, scale: str, epochs: str) -> None:
+    if version == "ours":
         reuse_freed_memory()
-    shorter = {"rebuild_steps": steps, "restyle_steps": steps} if steps else {}
     with ExitStack() as patches:
-        for name, part in VERSIONS[version].items():
-            patches.enter_context(patch(name, part))
-        run = train_timbre(timbre_settings(scale, epochs=epochs, **shorter), load_styles())
-    for stage, history in run.histories.items():
-        print(history.loss.iloc[-1], "is the last loss of", stage)
-    print(json.dumps([history.seconds.tolist() for history in run.histories.values()]))
+        for name, plain in PLAIN.items() if version == "plain" else ():
+            patches.enter_context(patch(name, plain))
+        run = train_timbre(timbre_settings(scale, epochs=epochs), load_styles())
+    print(run.histories["rebuild"].loss.iloc[-1], "is the last loss of stage 1", file=sys.stderr)
+    print(sum(history.seconds.sum() for history in run.histories.values()))
 
 
 if __name__ == "__main__":

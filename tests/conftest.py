@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-import torch
 
 
 def tone_in_noise(seconds=4, rate=2000, hertz=200, seed=0):
@@ -50,17 +49,3 @@ def uatr():
         return subprocess.run(command, capture_output=True, text=True, **options)
 
     return run
-
-
-@pytest.fixture
-def graphs(monkeypatch):
-    """The graphs that torch.compile traces. Each runs as it is, which needs no C compiler."""
-    traced, compile = [], torch.compile
-
-    def backend(graph, inputs, options):
-        traced.append(graph)
-        return graph
-
-    torch.compiler.reset()
-    monkeypatch.setattr(torch, "compile", lambda f, **rest: compile(f, backend=backend, **rest))
-    return traced

@@ -8,12 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+import torch.nn.functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from uatrlib.recognition import network
 from uatrlib.recognition.compiling import repays_compiling
 from uatrlib.recognition.inputs import Spectrogram
+from uatrlib.recognition.layers import StemConvolution, StemPool
 from uatrlib.recognition.settings import Settings
 
 
@@ -78,6 +80,18 @@ for width in (1, 2, 3, 4, 5, 6, 7, 12, 16):
 """
     env = {**os.environ, "ONEDNN_MAX_CPU_ISA": "AVX2", "OMP_NUM_THREADS": "1"}
     assert subprocess.run([sys.executable, "-c", script], env=env).returncode == 0
+
+
+@pytest.mark.parametrize("shape", [(9, 40), (16, 33), (1, 2)])
+def test_the_forms_for_a_gpu_have_the_values_and_gradients_of_torch_layers(shape):
+    torch.manual_seed(0)
+    x = torch.randn(3, 1, *shape, dtype=torch.double)
+    stem = StemConvolution(5).double()
+    plain = F.max_pool2d(F.conv2d(x, stem.weight, None, 2, 3), 3, 2, 1)
+    ours = StemPool().by_axis(stem.as_product(x))
+    torch.testing.assert_close(ours, plain)
+    gradients = [torch.autograd.grad(y.square().sum(), stem.weight) for y in (ours, plain)]
+    torch.testing.assert_close(*gradients)
 
 
 @pytest.mark.parametrize(

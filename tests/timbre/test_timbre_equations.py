@@ -12,9 +12,8 @@ from uatrlib.simulation.narrowband import narrowband_signals, render
 from uatrlib.timbre import losses, metrics
 from uatrlib.timbre.adain import adain, sliding_statistics
 from uatrlib.timbre.filterbank import STRIDES, responses, split_bands
-from uatrlib.timbre.network import Autoencoder, add_noise_floor
+from uatrlib.timbre.network import Autoencoder, Residual, add_noise_floor
 from uatrlib.timbre.quantizer import Quantizer, nearest_code
-from uatrlib.timbre.residual import Residual
 from uatrlib.timbre.rivals import equaliser
 from uatrlib.timbre.settings import TimbreSettings
 

@@ -93,12 +93,9 @@ class Segments(Dataset[tuple[Tensor, int]]):
 
     def waveforms(self, indices: Indices) -> Tensor:
         """`[len(indices), samples]`."""
-        return standardize(self.as_recorded(indices))
-
-    def as_recorded(self, indices: Indices) -> Tensor:
-        """The waveforms before they are standardized."""
         cuts = [self._audio[self._paths[row]][a:b] for row, a, b in self._cuts[np.asarray(indices)]]
-        return torch.stack([loop_to(cut, self.samples) for cut in cuts]).to(self._device)
+        x = torch.stack([loop_to(cut, self.samples) for cut in cuts]).to(self._device)
+        return standardize(x)
 
 
 def _decode_all(table: pd.DataFrame, rate: int) -> dict[Path, Tensor]:

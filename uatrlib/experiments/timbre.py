@@ -72,8 +72,7 @@ def content_source(settings: TimbreSettings) -> Source:
     )
 
     def draw(count: int, samples: int) -> Tensor:
-        rows = torch.randint(len(lines.phase), (count,)).to(lines.phase.device, non_blocking=True)
-        frequency, amplitude, phase = pick(lines, rows)
+        frequency, amplitude, phase = pick(lines, torch.randint(len(lines.phase), (count,)))
         start = torch.rand_like(phase[:, :1]) * (SECONDS - samples / RATE)
         phase = phase + 2 * torch.pi * frequency * start
         return render(Lines(frequency, amplitude, phase), samples)

@@ -49,7 +49,7 @@ class Batches:
     ):
         self.inputs, self.s, self.perturb = inputs, s, perturb
         self.samples = s.crop_samples
-        self.fused: Callable[[Tensor], Tensor] | None = None  # from recordings to noisy features
+        self.spectrogram: Callable[[Tensor], Tensor] = inputs.spectrogram
         example = inputs.segments.waveforms([0])[:, : self.samples]
         self.columns = inputs.spectrogram(example).shape[-1]
         self.generator = train_gan(inputs, train, s) if s.method == "gan" else None
@@ -71,9 +71,7 @@ class Batches:
         return x, y
 
     def _noisy(self, batch: Sequence[int], places: list[float]) -> Tensor:
-        s, spectrogram = self.s, self.inputs.spectrogram
-        if self.fused:
-            return self.fused(self.inputs.segments.as_recorded(batch))
+        s, spectrogram = self.s, self.spectrogram
         if self.bank:
             pairs = zip(batch, places, strict=True)
             rows = [crop(self.waveform(i), self.samples, [place])[0] for i, place in pairs]

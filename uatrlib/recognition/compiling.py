@@ -1,21 +1,16 @@
 """`torch.compile`, for the runs in which it was measured to repay its minute of warming up."""
 
-import copy
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from uatrlib.audio import standardize
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.memory import MOST_CELLS
-from uatrlib.recognition.noisy_mel import HIGHEST_SNR_DB, NoisyMel
-from uatrlib.recognition.regularization import white_noise
 from uatrlib.recognition.settings import Settings
-from uatrlib.speedups import compiled, is_recent_gpu
 
 FEWEST_CELLS = 2**36  # in an epoch, times the width: 3,000 segments at the scale `paper`
 FEWEST_EPOCHS = 10
@@ -27,12 +22,13 @@ def repays_compiling(inputs: Inputs, segments: int, s: Settings) -> bool:
     cells = math.prod(inputs.shape) * s.width
     is_long = segments * cells >= FEWEST_CELLS and s.epochs >= FEWEST_EPOCHS
     is_usual = s.feature == "mel" and not s.crop_seconds and 2 * s.batch_size * cells <= MOST_CELLS
-    return is_long and is_usual and is_recent_gpu(inputs.device)
+    on_card = inputs.device.type == "cuda"
+    return is_long and is_usual and on_card and torch.cuda.get_device_capability()[0] >= 9
 
 
-def compiled_for_batches(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
-    """`function`, compiled for the first sizes of batch that it meets."""
-    fused = compiled(function)
+def compiled(function: Callable[[Tensor], Any]) -> Callable[[Tensor], Any]:
+    """`function`, with fused kernels and TF32 products. Without a C compiler it runs as it is."""
+    fused = torch.compile(function, dynamic=False, options={"comprehensive_padding": False})
     sizes: set[int] = set()
 
     def call(x: Tensor) -> Any:
@@ -40,25 +36,13 @@ def compiled_for_batches(function: Callable[[Tensor], Any]) -> Callable[[Tensor]
         if len(x) not in sizes and len(sizes) == BATCH_SIZES:
             return function(x)
         sizes.add(len(x))
-        return fused(x)
+        tf32 = torch.backends.cuda.matmul.allow_tf32
+        torch.backends.cuda.matmul.allow_tf32 = True
+        try:
+            with torch._dynamo.config.patch(suppress_errors=True), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*complex operators")  # the FFT stays cuFFT's
+                return fused(x)
+        finally:
+            torch.backends.cuda.matmul.allow_tf32 = tf32
 
     return call
-
-
-def compiled_noisy_features(inputs: Inputs, s: Settings) -> Callable[[Tensor], Tensor]:
-    """From waveforms as they were recorded to the features of their noisy copies."""
-    spectrogram: Any = copy.deepcopy(inputs.spectrogram)
-    if s.max_snr_db <= HIGHEST_SNR_DB:
-        spectrogram.power = NoisyMel(spectrogram.power)
-    lowest, highest = s.min_snr_db, s.max_snr_db
-    return compiled_for_batches(lambda x: spectrogram(white_noise(standardize(x), lowest, highest)))
-
-
-@contextmanager
-def tuned() -> Iterator[None]:
-    """Within this block, cuDNN times its ways to convolve, and keeps the fastest."""
-    before, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, True
-    try:
-        yield
-    finally:
-        torch.backends.cudnn.benchmark = before

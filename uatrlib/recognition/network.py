@@ -1,14 +1,13 @@
 """ResNet18 with multi-head attention in place of average pooling (section 4). Chapter 5."""
 
 import math
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from uatrlib.recognition.layers import StemConvolution, StemPool
 from uatrlib.recognition.memory import MOST_CELLS, recomputing_forward
-from uatrlib.recognition.stem import folded_stem, pool_and_relu, suits_folding
 
 
 def convolution(channels_in: int, channels_out: int, size: int, stride: int) -> nn.Sequential:
@@ -65,7 +64,8 @@ class Recogniser(nn.Module):
 
     def __init__(self, bands: int, classes: int, width: int = 64, heads: int = 8):
         super().__init__()
-        layers = [convolution(1, width, 7, 2), nn.MaxPool2d(3, 2, 1), nn.ReLU()]
+        stem = nn.Sequential(StemConvolution(width), nn.BatchNorm2d(width))
+        layers = [stem, StemPool(), nn.ReLU()]
         self.width = channels = width
         for stage, stride in enumerate((1, 2, 2, 2)):
             wider = width * 2**stage
@@ -79,21 +79,11 @@ class Recogniser(nn.Module):
 
     def forward(self, spectrograms: Tensor) -> tuple[Tensor, Tensor]:
         # A CPU convolves three times as fast along long rows, and bands often outnumber frames.
-        embeddings = self.pool(self._maps(spectrograms.mT[:, None]).mT)
+        x = spectrograms.mT[:, None]
+        too_large = self.training and x.numel() * self.width > MOST_CELLS
+        maps = recomputing_forward(self.resnet, x) if too_large else self.resnet(x)
+        embeddings = self.pool(maps.mT)
         return self.classifier(embeddings), embeddings
-
-    def _maps(self, x: Tensor) -> Tensor:
-        """`self.resnet(x)`, in the form that suits the size of `x` and its device."""
-        if self.training and x.numel() * self.width > MOST_CELLS:
-            return recomputing_forward(self.resnet, x)
-        layers: Any = list(self.resnet)  # torch's types lose what a Sequential holds
-        (first, norm), _, _, *blocks = layers
-        if not (norm.training and suits_folding(x)):
-            return self.resnet(x)
-        maps = pool_and_relu(folded_stem(x.half(), first.weight, norm))
-        for block in blocks:
-            maps = block(maps)
-        return maps
 
 
 def upgrade_weights(state: dict[str, Tensor], stored_format: int) -> dict[str, Tensor]:

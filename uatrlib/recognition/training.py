@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,12 +13,7 @@ from torch import Tensor, nn
 
 from uatrlib.errors import InputError, require_tensor
 from uatrlib.recognition.batches import Batches, method_loss
-from uatrlib.recognition.compiling import (
-    compiled_for_batches,
-    compiled_noisy_features,
-    repays_compiling,
-    tuned,
-)
+from uatrlib.recognition.compiling import compiled, repays_compiling
 from uatrlib.recognition.evaluation import require_finite_loss, validate
 from uatrlib.recognition.inputs import Inputs
 from uatrlib.recognition.network import Recogniser
@@ -99,11 +93,9 @@ class Trainer:
         ours = own.feature is None and own.network is None
         self.precision = Precision(inputs.device, half_on_cpu=True, enabled=ours)
         self.forward: Callable[[Tensor], tuple[Tensor, Tensor]] = self.model
-        self.is_compiled = ours and repays_compiling(inputs, len(train), s)
-        if self.is_compiled:
-            self.forward = compiled_for_batches(self.model)
-        if self.is_compiled and not own.perturb:
-            self.batches.fused = compiled_noisy_features(inputs, s)
+        if ours and repays_compiling(inputs, len(train), s):
+            self.forward = compiled(self.model)
+            self.batches.spectrogram = compiled(inputs.spectrogram)
         self.pruner = Pruner(
             train, s.epsilon, s.tau, labels=inputs.labels, score=own.score, seed=s.seed
         )
@@ -124,7 +116,7 @@ class Trainer:
             if should_stop(losses, s.tau, s.patience):
                 break
             started = clock(device)
-            with seeded(s.seed, epoch + 1), tuned() if self.is_compiled else nullcontext():
+            with seeded(s.seed, epoch + 1):
                 row = self.train_epoch(epoch)
             if len(validation):
                 row |= validate(self.model, self.inputs, validation)

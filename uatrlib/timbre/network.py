@@ -7,7 +7,6 @@ from torch.nn import functional as F
 from uatrlib.timbre.adain import adain, instance_norm, sliding_statistics, statistics
 from uatrlib.timbre.filterbank import BANDS, MARGIN, extend, merge_bands, split_bands
 from uatrlib.timbre.quantizer import Quantizer
-from uatrlib.timbre.residual import Residual
 from uatrlib.timbre.settings import TimbreSettings
 
 LEVELS = range(3)
@@ -22,6 +21,30 @@ def add_noise_floor(content: Tensor, noise_db: float, white: Tensor | None = Non
     white = torch.randn_like(content) if white is None else white
     power = F.avg_pool1d(content.square(), MARGIN).median(-1, keepdim=True).values
     return content + 10 ** (noise_db / 20) * power.clamp(min=1e-4).sqrt() * white
+
+
+class Residual(nn.Module):
+    """h + conv(act(dilated conv(h))), which starts as the identity.
+
+    Bands may differ by 60 dB. So each is convolved alone, lest a loud one leak into a faint one,
+    and without a bias, so that a faint one is treated like a loud one.
+    """
+
+    def __init__(self, bands: int, width: int, dilation: int) -> None:
+        super().__init__()
+        self.dilated = nn.Conv1d(
+            2 * bands, width * bands, 3, 1, dilation, dilation, groups=bands, bias=False
+        )
+        self.mix = nn.Conv1d(width * bands, 2 * bands, 1, groups=bands, bias=False)
+        nn.init.zeros_(self.mix.weight)
+
+    def forward(self, h: Tensor) -> Tensor:
+        # Convolutions with so few channels a group are slow. As matrix products they are not.
+        (batch, _, steps), bands, gap = h.shape, self.mix.groups, self.dilated.dilation[0]
+        padded = F.pad(h, (gap, gap))
+        taps = torch.stack([padded[..., :steps], h, padded[..., -steps:]], 2)
+        hidden = self.dilated.weight.view(bands, -1, 6) @ taps.view(batch, bands, 6, steps)
+        return h + (self.mix.weight.view(bands, 2, -1) @ F.leaky_relu_(hidden, 0.2)).view_as(h)
 
 
 def residual_blocks(bands: int, settings: TimbreSettings) -> nn.Sequential:

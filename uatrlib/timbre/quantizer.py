@@ -12,8 +12,6 @@ TABLE = {"cpu": 2**19, "cuda": 2**27}  # distances held at once: on a CPU, what 
 @torch.no_grad()
 def nearest_code(vectors: Tensor, codebook: Tensor) -> Tensor:
     """The index `[n]` of the nearest of `[codes, channels]` for each of `[n, channels]`."""
-    if torch.compiler.is_compiling():  # then no table of distances is ever stored
-        return (vectors[:, None] - codebook).square().sum(-1).argmin(1)
     norms, found = codebook.square().sum(1, keepdim=True), []
     numbers = torch.arange(len(codebook), device=codebook.device, dtype=codebook.dtype)[:, None]
     rows = max(1, TABLE.get(vectors.device.type, TABLE["cuda"]) // len(codebook))
@@ -39,7 +37,6 @@ class Quantizer(nn.Module):
         self.register_buffer("codebook", torch.zeros(codes, channels))
         # Every codeword starts dead, so the first batch fills the codebook with real vectors.
         self.register_buffer("use", torch.zeros(codes))
-        self.nearest_code = nearest_code  # a long run swaps in its compiled form
 
     def forward(self, t: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Quantize `t` `[batch, channels, time]`.
@@ -49,7 +46,7 @@ class Quantizer(nn.Module):
         t = t.float()
         with torch.no_grad(), torch.autocast(t.device.type, enabled=False):
             vectors = t.transpose(0, 1).flatten(1).T
-            index = self.nearest_code(vectors, self.codebook)
+            index = nearest_code(vectors, self.codebook)
             quantized = self.codebook.T.gather(1, index.expand(t.shape[1], -1))
             quantized = quantized.unflatten(1, (len(t), -1)).transpose(0, 1)
             if self.training:
@@ -61,8 +58,7 @@ class Quantizer(nn.Module):
         """Move each codeword toward the mean of the vectors that chose it; restart unused ones."""
         codes = len(self.codebook)
         share = codes / len(vectors)  # so that a use of 1 is a fair share
-        # Unlike bincount, index_add does not wait for the GPU.
-        counts = torch.zeros_like(self.use).index_add_(0, index, self.use.new_ones(len(index)))
+        counts = index.bincount(minlength=codes)
         sums = torch.zeros_like(self.codebook.T).contiguous().index_add_(1, index, vectors.T).T
         total = DECAY * self.use[:, None] * self.codebook + (1 - DECAY) * share * sums
         use = DECAY * self.use + (1 - DECAY) * share * counts

@@ -5,7 +5,6 @@ All of it runs in float32: the network is mostly FFTs, and its bands span too ma
 
 import math
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -13,8 +12,6 @@ from torch import Tensor
 
 from uatrlib.errors import InputError
 from uatrlib.runtime import Checkpoints, clock, progress, seeded
-from uatrlib.speedups import Replayed
-from uatrlib.timbre.compiling import fused, repays_compiling
 from uatrlib.timbre.losses import content_loss, reconstruction_loss, style_loss
 from uatrlib.timbre.network import Autoencoder, add_noise_floor
 
@@ -24,11 +21,7 @@ History = list[dict[str, float]]
 
 
 def fit(
-    network: Autoencoder,
-    draw: Callable[[], list[Tensor]],
-    losses: Callable[..., Losses],
-    steps: int,
-    checkpoint: Path | None,
+    network: Autoencoder, losses: Callable[[], Losses], steps: int, checkpoint: Path | None
 ) -> History:
     """Adam on the parameters that are not frozen, `steps` batches an epoch. A row an epoch."""
     s, parameters = network.settings, [p for p in network.parameters() if p.requires_grad]
@@ -46,23 +39,17 @@ def fit(
         parts = {"network": network.state_dict(), "optimizer": optimizer.state_dict()}
         return {**parts, "history": history}
 
-    def differentiate(*batch: Tensor) -> Losses:
-        terms = losses(*batch)
-        optimizer.zero_grad()
-        terms["loss"].backward()
-        return {name: term.detach() for name, term in terms.items()}
-
-    is_long = repays_compiling(s, steps, device)
-    find_gradients = Replayed(differentiate) if is_long else differentiate
     for epoch in progress(range(len(history), s.epochs), "Resumed" if history else "Training"):
         started, log = clock(device), []
-        with seeded(s.seed, epoch), fused(network) if is_long else nullcontext():
+        with seeded(s.seed, epoch):
             for step in range(steps):
                 done = (epoch + step / steps) / s.epochs
                 optimizer.param_groups[0]["lr"] = s.learning_rate * (1 - 0.9 * done)
-                terms = find_gradients(*draw())
+                terms = losses()
+                optimizer.zero_grad()
+                terms["loss"].backward()
                 optimizer.step()
-                log.append(torch.stack(list(terms.values())))
+                log.append(torch.stack(list(terms.values())).detach())
         means = dict(zip(terms, torch.stack(log).mean(0).tolist(), strict=True))
         if not math.isfinite(means["loss"]):
             raise InputError("Training diverged: the loss is not finite. Lower learning_rate.")
@@ -78,16 +65,14 @@ def learn_to_rebuild(
     """Stage 1 (chapter 12): the whole network learns to give back what it is given."""
     s = network.settings
 
-    def draw() -> list[Tensor]:
-        return [add_noise_floor(signals(s.batch_size, s.crop), s.noise_db)]
-
-    def losses(x: Tensor) -> Losses:
+    def losses() -> Losses:
+        x = add_noise_floor(signals(s.batch_size, s.crop), s.noise_db)
         y, commitment = network.decode(network.encode(x), None, s.crop)
         reconstruction = reconstruction_loss(y, x)
         loss = reconstruction + s.commitment * commitment
         return {"loss": loss, "reconstruction": reconstruction, "commitment": commitment}
 
-    return fit(network.train(), draw, losses, s.rebuild_steps, checkpoint)
+    return fit(network.train(), losses, s.rebuild_steps, checkpoint)
 
 
 def learn_to_restyle(
@@ -98,14 +83,11 @@ def learn_to_restyle(
     network.encoders.requires_grad_(False)
     network.quantizers.eval()  # a codebook moves only in training mode
 
-    def draw() -> list[Tensor]:
-        content = add_noise_floor(contents(s.batch_size, s.crop), s.noise_db)
-        return [content, styles(s.batch_size, s.crop)]
-
-    def losses(content: Tensor, style: Tensor) -> Losses:
-        phi_c, phi_s = network.encode(content), network.encode(style)
+    def losses() -> Losses:
+        phi_c = network.encode(add_noise_floor(contents(s.batch_size, s.crop), s.noise_db))
+        phi_s = network.encode(styles(s.batch_size, s.crop))
         phi_y = network.encode(network.decode(phi_c, phi_s, s.crop)[0])
         l_c, l_s = content_loss(phi_y, phi_c), style_loss(phi_y, phi_s)
         return {"loss": l_c + s.style_weight * l_s, "content": l_c, "style": l_s}
 
-    return fit(network, draw, losses, s.restyle_steps, checkpoint)
+    return fit(network, losses, s.restyle_steps, checkpoint)
