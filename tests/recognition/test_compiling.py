@@ -35,6 +35,7 @@ def test_a_compiled_run_ends_and_shrinking_batches_are_not_compiled_again(
     hums, short, graphs, monkeypatch
 ):
     recipe = short | {"method": "smooth", "random_removals": (9,) * 5, "patience": 0}
+    recipe["learning_rate"] = 3e-4  # at a higher rate, mere rounding sends two runs apart
     eager = run_recognition(hums, **recipe)
     monkeypatch.setattr(training, "repays_compiling", lambda *_: True)
     fused = run_recognition(hums, **recipe, force=True)
