@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-__version__ = "0.2.4"
+__version__ = "0.2.5"
 
 # Each public name and its home. They load on first use, as torch takes seconds to import.
 _HOMES = {
